@@ -25,6 +25,7 @@ pub fn run(record: &Record, previews: &[Preview], source: &str) -> Value {
         "arrays": previews.iter().map(array).collect::<Value>(),
         "verdicts": record.verdicts.iter().map(verdict).collect::<Value>(),
         "times": times,
+        "tiers": record.times.tiers().collect::<Vec<_>>(),
         "steps": record.steps.iter().map(step).collect::<Value>(),
         "diagnostics": diagnostics(&record.diagnostics, source),
     })
@@ -51,6 +52,7 @@ fn step(step: &Step) -> Value {
     value["start"] = json!(step.start.as_secs_f64());
     value["duration"] = json!(step.duration.as_secs_f64());
     value["clock"] = json!(step.clock);
+    step.tier.inspect(|tier| value["tier"] = json!(tier));
     value
 }
 

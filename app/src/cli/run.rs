@@ -10,7 +10,7 @@ use kiln_engine::run::{Capture, Driver, Event, Job, Output};
 use kiln_engine::worker::{Connection, Preview, Report, Results};
 
 use super::{Exit, Failure, JobOptions, console, json, own_worker};
-use crate::report::{Record, device, headline, numpy, units, verdict};
+use crate::report::{Record, device, headline, numpy, verdict};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -158,9 +158,9 @@ impl Run<'_> {
     }
 
     fn times(&self) -> Option<String> {
-        let times = self.record.times.rows().map(|(phase, time)| {
-            format!("{} {}", phase.name(), time.map_or("none".to_owned(), units::time))
-        });
+        let times = &self.record.times;
+        let times =
+            times.rows().map(|(phase, _)| format!("{} {}", phase.name(), times.cost(phase)));
         let has_ended = self.record.ok || !self.record.verdicts.is_empty();
         has_ended.then(|| times.collect::<Vec<_>>().join(", "))
     }

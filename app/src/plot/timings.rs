@@ -48,10 +48,6 @@ fn headed<DB: DrawingBackend>(area: &Area<DB>, text: &str, style: &Style) -> Dra
     Ok(area.margin(style.px(HEADING_HEIGHT), 0, 0, 0))
 }
 
-fn cost(time: Option<Duration>) -> String {
-    time.map_or("none".to_owned(), units::time)
-}
-
 /// A bar for each phase, under its name and its time. These are the history's legend too.
 fn breakdown<DB: DrawingBackend>(
     area: &Area<DB>,
@@ -71,7 +67,7 @@ fn breakdown<DB: DrawingBackend>(
         let top = row as i32 * pitch + style.px(2);
         let right = style.font(&style.text).pos(Pos::new(HPos::Right, VPos::Top));
         area.draw_text(phase.name(), &style.font(&style.muted), (0, top))?;
-        area.draw_text(&cost(time), &right, (width, top))?;
+        area.draw_text(&run.times.cost(phase), &right, (width, top))?;
         let bar = |length, colour: RGBColor| {
             let top = top + style.px(17);
             Rectangle::new([(0, top), (length, top + thickness)], colour.filled())
@@ -85,7 +81,11 @@ fn breakdown<DB: DrawingBackend>(
         hotspots.push(Hotspot {
             from: (x, y + top),
             to: (x + width, y + top + pitch - style.px(4)),
-            text: format!("{}: {}, {share:.1}% of these times", phase.name(), cost(time)),
+            text: format!(
+                "{}: {}, {share:.1}% of these times",
+                phase.name(),
+                run.times.cost(phase)
+            ),
         });
     }
     Ok(hotspots)
@@ -149,8 +149,10 @@ fn history<DB: DrawingBackend>(
         first = end;
     }
     let hotspot = |(nth, run): (usize, &PastRun)| {
-        let rows =
-            run.times.rows().map(|(phase, time)| format!("\n{}: {}", phase.name(), cost(time)));
+        let rows = run
+            .times
+            .rows()
+            .map(|(phase, _)| format!("\n{}: {}", phase.name(), run.times.cost(phase)));
         Hotspot {
             from: pixel(nth as f64, high),
             to: pixel(nth as f64 + 1.0, low),

@@ -1,6 +1,6 @@
 //! Devices in words.
 
-use kiln_engine::device::{Backend, DeviceInfo, DeviceKind, DeviceList, Hardware};
+use kiln_engine::device::{Backend, DeviceInfo, DeviceKind, DeviceList, Hardware, Tier};
 
 use super::units;
 
@@ -10,6 +10,13 @@ pub fn backend(backend: Backend) -> &'static str {
         Backend::OpenCl => "opencl",
         Backend::Wgpu => "wgpu",
         Backend::Cuda => "cuda",
+    }
+}
+
+pub fn tier(tier: Tier) -> &'static str {
+    match tier {
+        Tier::Executor => "executor",
+        Tier::Native => "native",
     }
 }
 

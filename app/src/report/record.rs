@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use kiln_engine::device::{Clock, DeviceInfo, Elapsed};
+use kiln_engine::device::{Clock, DeviceInfo, Elapsed, Tier};
 use kiln_engine::diagnostic::Diagnostic;
 use kiln_engine::ir::Geometry;
 use kiln_engine::run::{Event, Listing, Output, Side, StageInfo, Verdict};
 
-use super::{Step, StepKind};
+use super::{Step, StepKind, device, units};
 
 /// The kinds of time that are never mixed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,21 +36,40 @@ impl Phase {
 
 /// The total time in each phase. A phase that never happened has none, which is not zero.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Times([Option<Duration>; Phase::ALL.len()]);
+pub struct Times {
+    totals: [Option<Duration>; Phase::ALL.len()],
+    /// Which of `cpu`'s tiers the kernel's time was spent in.
+    tiers: [Option<Tier>; 2],
+}
 
 impl Times {
     pub fn get(&self, phase: Phase) -> Option<Duration> {
-        self.0[phase as usize]
+        self.totals[phase as usize]
     }
 
     /// The phases worth a row. Most kernels have no CPU stages, so those are left out if absent.
     pub fn rows(&self) -> impl Iterator<Item = (Phase, Option<Duration>)> {
-        let rows = Phase::ALL.into_iter().zip(self.0);
+        let rows = Phase::ALL.into_iter().zip(self.totals);
         rows.filter(|(phase, time)| *phase != Phase::CpuStages || time.is_some())
     }
 
+    pub fn tiers(&self) -> impl Iterator<Item = Tier> {
+        self.tiers.into_iter().flatten()
+    }
+
+    /// A phase's time in words. A kernel's says which tiers ran it.
+    pub fn cost(&self, phase: Phase) -> String {
+        let Some(time) = self.get(phase).map(units::time) else { return "none".to_owned() };
+        let tiers: Vec<_> = self.tiers().map(device::tier).collect();
+        match phase {
+            Phase::Kernel if !tiers.is_empty() => format!("{time} ({})", tiers.join(" and ")),
+            _ => time,
+        }
+    }
+
     pub fn add(&mut self, phase: Phase, time: Duration) {
-        self.0[phase as usize] = Some(self.get(phase).unwrap_or_default().saturating_add(time));
+        self.totals[phase as usize] =
+            Some(self.get(phase).unwrap_or_default().saturating_add(time));
     }
 }
 
@@ -114,15 +133,16 @@ impl Record {
             Event::TransferSaved { start, transfer } => {
                 self.step(start, host(Duration::ZERO), StepKind::SavedTransfer(transfer));
             }
-            Event::Launched { start, elapsed, stage } => {
+            Event::Launched { start, elapsed, stage, tier } => {
                 if let Some(stage) = self.stages.get(stage).cloned() {
                     if stage.side == Side::Device {
                         let kernel = &mut self.kernels[self.running];
                         kernel.launches += 1;
                         kernel.time = kernel.time.saturating_add(elapsed.duration);
                         kernel.geometry = Some(stage.geometry);
+                        tier.inspect(|&tier| self.times.tiers[tier as usize] = Some(tier));
                     }
-                    self.step(start, elapsed, StepKind::Launch(stage));
+                    self.step(start, elapsed, StepKind::Launch(stage)).tier = tier;
                 }
             }
             Event::Listed(listing) => {
@@ -153,8 +173,13 @@ impl Record {
         }
     }
 
-    fn step(&mut self, start: Duration, Elapsed { duration, clock }: Elapsed, kind: StepKind) {
-        let step = Step { start, setting_up: self.setting_up, duration, clock, kind };
+    fn step(
+        &mut self,
+        start: Duration,
+        Elapsed { duration, clock }: Elapsed,
+        kind: StepKind,
+    ) -> &mut Step {
+        let step = Step { start, setting_up: self.setting_up, duration, clock, tier: None, kind };
         if let StepKind::Translate { .. } | StepKind::Prepare { .. } | StepKind::Build { .. } =
             step.kind
         {
@@ -163,7 +188,7 @@ impl Record {
         if let Some(phase) = step.phase() {
             self.times.add(phase, duration);
         }
-        self.steps.push(step);
+        self.steps.push_mut(step)
     }
 }
 

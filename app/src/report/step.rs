@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use kiln_engine::device::{CacheUse, Clock};
+use kiln_engine::device::{CacheUse, Clock, Tier};
 use kiln_engine::ir::{Geometry, Language};
 use kiln_engine::run::{Direction, Side, StageInfo, Transfer};
 use serde::Serialize;
 
-use super::{Phase, units};
+use super::{Phase, device, units};
 
 pub struct Step {
     /// The time since the run began.
@@ -16,6 +16,8 @@ pub struct Step {
     pub setting_up: Duration,
     pub duration: Duration,
     pub clock: Clock,
+    /// For a launch on `cpu`.
+    pub tier: Option<Tier>,
     pub kind: StepKind,
 }
 
@@ -72,7 +74,7 @@ impl Step {
     pub fn detail(&self) -> String {
         match &self.kind {
             StepKind::Translate { language, .. } => language
-                .map_or("for the built-in executor".to_owned(), |language| {
+                .map_or("for the processor".to_owned(), |language| {
                     format!("to {}", language.name())
                 }),
             StepKind::Prepare { bytes } => units::bytes(*bytes),
@@ -86,7 +88,10 @@ impl Step {
                 transfer.reason.clone()
             }
             StepKind::Launch(stage) if stage.side == Side::Host => "once".to_owned(),
-            StepKind::Launch(stage) => geometry(&stage.geometry),
+            StepKind::Launch(stage) => {
+                let how = self.tier.map(|tier| format!(", {}", device::tier(tier)));
+                geometry(&stage.geometry) + &how.unwrap_or_default()
+            }
         }
     }
 

@@ -57,6 +57,7 @@ fn a_run_shows_its_result_verdict_and_times_on_every_device() {
         let ran = ran
             .prints("y: int32 (6,)\n[ 0  3  6  9 12 15]\nok: `y` is as expected in 6 elements\n");
         assert_eq!(ran.stdout.contains("upload none"), device == "cpu");
+        assert_eq!(ran.stdout.contains("s (executor), download"), device == "cpu");
         assert!(!ran.stdout.contains("kernel none") && !ran.stdout.contains("x: int32"));
     }
 }

@@ -190,6 +190,24 @@ impl Elapsed {
     }
 }
 
+/// How the `cpu` device ran a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tier {
+    /// Interpreted by the lane executor.
+    Executor,
+    /// As machine code from the system's C compiler.
+    Native,
+}
+
+/// A launch that has ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Timing {
+    pub elapsed: Elapsed,
+    /// Absent on a device that has only one way to run a kernel.
+    pub tier: Option<Tier>,
+}
+
 /// Where one of a kernel's arrays is.
 pub enum Memory<'a> {
     /// For a device that works in host memory.
@@ -260,6 +278,10 @@ pub trait Device {
 
     fn build(&mut self, code: Code<'_>) -> Result<Built, DeviceError>;
 
-    /// Runs a kernel and waits for it.
-    fn launch(&mut self, program: ProgramId, launch: Launch<'_>) -> Result<Elapsed, DeviceError>;
+    /// Runs a kernel. There is no timing yet if the device has only queued it.
+    fn launch(
+        &mut self,
+        program: ProgramId,
+        launch: Launch<'_>,
+    ) -> Result<Option<Timing>, DeviceError>;
 }

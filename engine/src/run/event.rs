@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::array::HostArray;
-use crate::device::{CacheUse, DeviceInfo, Elapsed};
+use crate::device::{CacheUse, DeviceInfo, Elapsed, Tier};
 use crate::diagnostic::Diagnostic;
 use crate::emit::Source;
 use crate::ir::{Geometry, Language};
@@ -64,6 +64,7 @@ pub enum Event {
         start: Duration,
         elapsed: Elapsed,
         stage: usize,
+        tier: Option<Tier>,
     },
     /// Text from `print`, with its line ends.
     Printed(String),

@@ -8,7 +8,7 @@ use super::program::{Constants, Program, Stage};
 use super::{Direction, Event, Side, reports};
 use crate::array::HostArray;
 use crate::device::{
-    CacheUse, Clock, Code, Device, DeviceError, Elapsed, Launch, Memory, ProgramId,
+    CacheUse, Clock, Code, Device, DeviceError, Elapsed, Launch, Memory, ProgramId, Timing,
 };
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::python::PythonCall;
@@ -304,16 +304,15 @@ impl Executor<'_, '_, '_> {
         let (start, geometry, size) =
             (self.log.now(), module.kernels[stage.kernel].geometry, slices[stage.kernel]);
         let firsts = |axis: usize| (0..geometry.blocks[axis]).step_by(size[axis] as usize);
-        let (mut total, mut fault): (Option<Elapsed>, _) = (None, None);
+        let (mut total, mut fault): (Option<Timing>, _) = (None, None);
         for first in
             firsts(2).flat_map(|z| firsts(1).flat_map(move |y| firsts(0).map(move |x| [x, y, z])))
         {
             let blocks = [0, 1, 2].map(|axis| size[axis].min(geometry.blocks[axis] - first[axis]));
-            let elapsed = self.launch(stage, first, blocks)?;
-            total = Some(Elapsed {
-                duration: total.map_or(elapsed.duration, |total| total.duration + elapsed.duration),
-                ..elapsed
-            });
+            if let Some(mut timing) = self.launch(stage, first, blocks)? {
+                timing.elapsed.duration += total.map(|it| it.elapsed.duration).unwrap_or_default();
+                total = Some(timing);
+            }
             let shows_threads = self.shows_threads && geometry.thread_count() > 1;
             fault = self.on_host(stage.fault_slot, String::new)?.and_then(|record| {
                 reports::fault(module, record.as_slice(), geometry, first, shows_threads)
@@ -322,8 +321,8 @@ impl Executor<'_, '_, '_> {
                 break;
             }
         }
-        if let Some(elapsed) = total {
-            self.log.send(Event::Launched { start, elapsed, stage: number });
+        if let Some(Timing { elapsed, tier }) = total {
+            self.log.send(Event::Launched { start, elapsed, stage: number, tier });
         }
         if let Some(record) = self.on_host(stage.print_slot, String::new)? {
             let (text, is_complete) = reports::printed(module, record.as_slice());
@@ -372,7 +371,12 @@ impl Executor<'_, '_, '_> {
             self.slots[id.index()].iter_mut().for_each(|slot| slot.note_written(false));
         }
         let elapsed = Elapsed { duration: self.log.now() - start, clock: Clock::Host };
-        self.log.send(Event::Launched { start, elapsed, stage: plan.sides.len() + number });
+        self.log.send(Event::Launched {
+            start,
+            elapsed,
+            stage: plan.sides.len() + number,
+            tier: None,
+        });
         for (id, result) in call.cells.iter().zip(results.ok_or(DeviceError::Interrupted)?) {
             self.slots[id.index()].iter_mut().for_each(|slot| slot.host().copy_from(&result));
         }
@@ -430,7 +434,7 @@ impl Executor<'_, '_, '_> {
         stage: &Stage,
         first: [u32; 3],
         blocks: [u32; 3],
-    ) -> Result<Elapsed, Failure> {
+    ) -> Result<Option<Timing>, Failure> {
         let constants = &self.program.parts[stage.part].module.constants;
         let scalar = |&id: &ConstantId| match constants[id].origin {
             Origin::Carried(var) => self.var(var).cast(constants[id].ty),

@@ -46,7 +46,8 @@ def _words(step: Step) -> tuple[str, str]:
     if step["side"] != "device":
         return f"Run {step['name']} on the CPU", "once"
     blocks, threads = (_sizes(step["geometry"][part]) for part in ("blocks", "threads"))
-    return f"Launch {step['name']}", f"blocks: {blocks}, threads: {threads}"
+    tier = f", {step['tier']}" if step["tier"] else ""
+    return f"Launch {step['name']}", f"blocks: {blocks}, threads: {threads}{tier}"
 
 
 def _sizes(axes: list[int]) -> str:

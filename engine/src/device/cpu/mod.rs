@@ -29,7 +29,7 @@ use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
 use super::{
     Backend, Built, CacheUse, Code, Device, DeviceError, DeviceInfo, DeviceKind, DeviceMemory,
-    Elapsed, Launch, Memory, ProgramId,
+    Elapsed, Launch, Memory, ProgramId, Tier, Timing,
 };
 use crate::ir::{Space, Target};
 use crate::lanes::{self, Input};
@@ -98,7 +98,7 @@ impl Device for Cpu {
         Ok(Built { program: ProgramId(0), cache: CacheUse::Miss, log: String::new() })
     }
 
-    fn launch(&mut self, _: ProgramId, launch: Launch<'_>) -> Result<Elapsed, DeviceError> {
+    fn launch(&mut self, _: ProgramId, launch: Launch<'_>) -> Result<Option<Timing>, DeviceError> {
         let start = Instant::now();
         let executable = self.kernels.get(launch.kernel).ok_or_else(DeviceError::mismatch)?;
         let program = &executable.program;
@@ -121,6 +121,6 @@ impl Device for Cpu {
             let Launch { blocks, scalars, .. } = launch;
             schedule::launch(executable, blocks, &mut arrays, scalars, self.cores)?;
         }
-        Ok(Elapsed::since(start))
+        Ok(Some(Timing { elapsed: Elapsed::since(start), tier: Some(Tier::Executor) }))
     }
 }

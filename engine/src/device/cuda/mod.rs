@@ -12,7 +12,7 @@ use super::cache::{self, Artifact, BuildCache, Compiler};
 use super::pool::Pool;
 use super::{
     BufferId, Built, Code, Device, DeviceError, DeviceInfo, DeviceMemory, Elapsed, Launch,
-    ProgramId,
+    ProgramId, Timing,
 };
 use crate::emit::Source;
 use driver::{Buffer, Context, Gpu, Program, Timer};
@@ -81,7 +81,11 @@ impl Device for Cuda {
         self.programs.build(key, &build)
     }
 
-    fn launch(&mut self, program: ProgramId, launch: Launch<'_>) -> Result<Elapsed, DeviceError> {
+    fn launch(
+        &mut self,
+        program: ProgramId,
+        launch: Launch<'_>,
+    ) -> Result<Option<Timing>, DeviceError> {
         let program = self.programs.program(program)?;
         let threads = *self.threads.get(launch.kernel).ok_or_else(DeviceError::mismatch)?;
         let mut arguments = Vec::new();
@@ -89,7 +93,9 @@ impl Device for Cuda {
             arguments.push(self.buffers.get(memory.buffer()?, 0)?.address());
         }
         arguments.extend(launch.scalars.iter().map(|scalar| scalar.bits()));
-        program.launch(launch.kernel, launch.blocks, threads, &mut arguments, &self.timer)
+        program
+            .launch(launch.kernel, launch.blocks, threads, &mut arguments, &self.timer)
+            .map(|elapsed| Some(Timing { elapsed, tier: None }))
     }
 }
 

@@ -20,7 +20,7 @@ use super::cache::{self, Artifact, BuildCache, Compiler};
 use super::pool::Pool;
 use super::{
     BufferId, Built, Code, Device, DeviceError, DeviceInfo, DeviceMemory, Elapsed, Launch,
-    ProgramId,
+    ProgramId, Timing,
 };
 use crate::emit::Source;
 use crate::ir::{StmtKind, any_stmt};
@@ -125,7 +125,11 @@ impl Device for OpenCl {
         Ok(built)
     }
 
-    fn launch(&mut self, program: ProgramId, launch: Launch<'_>) -> Result<Elapsed, DeviceError> {
+    fn launch(
+        &mut self,
+        program: ProgramId,
+        launch: Launch<'_>,
+    ) -> Result<Option<Timing>, DeviceError> {
         let kernels = self.programs.program(program)?;
         let (kernel, threads) = (kernels.get(launch.kernel).zip(self.threads.get(launch.kernel)))
             .ok_or_else(DeviceError::mismatch)?;
@@ -169,6 +173,7 @@ impl Device for OpenCl {
             }
             .map_err(refused)
         })
+        .map(|elapsed| Some(Timing { elapsed, tier: None }))
     }
 }
 

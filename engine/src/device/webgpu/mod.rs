@@ -16,7 +16,7 @@ use super::cache::{self, BuildCache};
 use super::pool::Pool;
 use super::{
     BufferId, Built, Code, Device, DeviceError, DeviceInfo, DeviceMemory, Elapsed, Launch,
-    ProgramId,
+    ProgramId, Timing,
 };
 use crate::ir::Literal;
 use build::{Bindings, Build, Pipeline};
@@ -90,7 +90,11 @@ impl Device for WebGpu {
         self.programs.build(key, &Build { gpu: &self.gpu, source, bindings: &self.bindings })
     }
 
-    fn launch(&mut self, program: ProgramId, launch: Launch<'_>) -> Result<Elapsed, DeviceError> {
+    fn launch(
+        &mut self,
+        program: ProgramId,
+        launch: Launch<'_>,
+    ) -> Result<Option<Timing>, DeviceError> {
         let pipelines = self.programs.program(program)?;
         let (Pipeline { pipeline, layouts, has_run }, bindings) =
             (pipelines.get_mut(launch.kernel).zip(self.bindings.get(launch.kernel)))
@@ -136,6 +140,7 @@ impl Device for WebGpu {
             let nanoseconds = stamps[1].saturating_sub(stamps[0]) as f64 * period;
             Ok(by_host.or_device(Duration::from_nanos(nanoseconds as u64)))
         })
+        .map(|elapsed| Some(Timing { elapsed, tier: None }))
     }
 }
 

@@ -88,8 +88,10 @@ impl Runtime {
 fn step(event: &Event, listing: &Listing) -> Option<Json> {
     let (start, elapsed, mut step) = match event {
         Event::Transferred { start, elapsed, transfer } => (start, elapsed, json!(transfer)),
-        Event::Launched { start, elapsed, stage } => {
-            (start, elapsed, json!(listing.stages.get(*stage)?))
+        Event::Launched { start, elapsed, stage, tier } => {
+            let mut step = json!(listing.stages.get(*stage)?);
+            step["tier"] = json!(tier);
+            (start, elapsed, step)
         }
         _ => return None,
     };
