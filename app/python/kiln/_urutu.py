@@ -85,24 +85,35 @@ class UrutuKernel(Kernel):
 def Urutu(prefer: Callable[..., Any], /) -> UrutuKernel: ...
 @overload
 def Urutu(
-    prefer: str = "gpu", /, *, checked: bool = True, precision: str | None = None
+    prefer: str = "gpu",
+    /,
+    *,
+    checked: bool = True,
+    fastmath: bool = False,
+    precision: str | None = None,
 ) -> Callable[[Callable[..., Any]], UrutuKernel]: ...
 def Urutu(
-    prefer: Any = "gpu", /, *, checked: bool = True, precision: str | None = None
+    prefer: Any = "gpu",
+    /,
+    *,
+    checked: bool = True,
+    fastmath: bool = False,
+    precision: str | None = None,
 ) -> UrutuKernel | Callable[[Callable[..., Any]], UrutuKernel]:
     """Makes a kernel, for the best device ("gpu") or for a kind of device ("CL", "CU", "cpu")."""
     if callable(prefer):
         return UrutuKernel(prefer, "gpu", {})
     if not isinstance(prefer, str) or prefer.lower() not in _PREFERENCES:
         raise ValueError(f'{prefer!r} is not a kind of device; use "gpu", "CL", "CU" or "cpu"')
-    options = compiler_options(checked, precision)
+    options = compiler_options(checked, fastmath, precision)
     return lambda function: UrutuKernel(function, prefer, options)
 
 
-def compiler_options(checked: bool, precision: str | None) -> dict[str, Any]:
+def compiler_options(checked: bool, fastmath: bool, precision: str | None) -> dict[str, Any]:
     if precision not in (None, "float32"):
         raise ValueError(f'{precision!r} is not a precision; use "float32", or leave it out')
     return {
         **({} if checked else {"checked": False}),
+        **({"fastmath": True} if fastmath else {}),
         **({"precision": precision} if precision else {}),
     }

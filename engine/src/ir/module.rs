@@ -19,6 +19,8 @@ pub struct Module {
     pub constants: Arena<Constant>,
     pub faults: Arena<Fault>,
     pub prints: Arena<PrintFormat>,
+    /// The kernel has `fastmath=True`. `docs/math.md` says what that allows.
+    pub fast_math: bool,
 }
 
 #[derive(Clone, Debug)]

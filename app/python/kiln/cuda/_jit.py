@@ -16,8 +16,7 @@ from .._urutu import compiler_options
 
 #: They tune Numba's compiler, and leave what a kernel computes alone.
 _IGNORED = set(
-    "boundscheck cache debug fastmath forceinline inline launch_bounds lineinfo lto max_registers "
-    "opt".split()
+    "boundscheck cache debug forceinline inline launch_bounds lineinfo lto max_registers opt".split()
 )
 _MAX_CONFIGURATIONS = 256
 
@@ -156,7 +155,9 @@ def jit(
 ) -> Callable[[Callable[..., Any]], Dispatcher]: ...
 def jit(func_or_sig: Any = None, device: bool = False, **options: Any) -> Any:
     """Makes a kernel or a device function. It also takes Kiln's `checked` and `precision`."""
-    own = compiler_options(options.pop("checked", True), options.pop("precision", None))
+    # A set of LLVM's flags asks for less than Kiln's option gives.
+    fastmath = options.pop("fastmath", False) is True
+    own = compiler_options(options.pop("checked", True), fastmath, options.pop("precision", None))
     for name, value in options.items():
         if name not in _IGNORED and (value or name not in ("link", "extensions")):
             raise UnsupportedError(f"Kiln does not support `cuda.jit({name}=...)`; leave it out")

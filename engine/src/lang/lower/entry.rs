@@ -178,6 +178,11 @@ impl<'a> Lowerer<'a> {
         for option in kernel.options.iter().flat_map(|options| &options.keywords) {
             match option.arg.as_deref().unwrap_or_default() {
                 "checked" => self.checked = self.condition(&option.value)?.as_bool() != Some(false),
+                "fastmath" => {
+                    // Numba also takes a set of LLVM's flags, which asks for less than Kiln's option gives.
+                    self.module.fast_math = !option.value.is_set_expr()
+                        && self.condition(&option.value)?.as_bool() == Some(true);
+                }
                 "precision" if kernel.asks_for_float32() => {}
                 "precision" => {
                     let error =
@@ -202,8 +207,8 @@ impl<'a> Lowerer<'a> {
                     );
                     self.report(error.suggest(
                         other,
-                        ["checked", "precision"],
-                        "its options are `checked=False` and `precision=\"float32\"`",
+                        ["checked", "fastmath", "precision"],
+                        "its options are `checked=False`, `fastmath=True` and `precision=\"float32\"`",
                     ));
                 }
             }
