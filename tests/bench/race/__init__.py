@@ -1,0 +1,1 @@
+"""Times Kiln beside its peers. `docs/performance.md` gives the method."""

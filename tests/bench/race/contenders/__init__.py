@@ -1,0 +1,1 @@
+"""A module a contender. Each has a `Contender`, which extends `base.Runner`."""
