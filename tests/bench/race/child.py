@@ -41,13 +41,15 @@ class Child:
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
         self.forms: Forms = {}
+        #: Kept here, since a form need not keep its arguments alive.
+        self.arguments: list[Any] = []
 
     def prepare(self, workload: str, size: int, arguments: list[Any], answer: str) -> Any:
         """Builds and verifies each form. A string among the arguments is an array's file."""
         runner, work = self.runner, BY_NAME[workload]
-        self.forms, wrong, peak = {}, [], 0
+        self.forms, self.arguments, wrong, peak = {}, [], [], 0
         arguments = [runner.upload(np.load(it) if isinstance(it, str) else it) for it in arguments]
-        out = arguments[-1]
+        self.arguments, out = arguments, arguments[-1]
         for name, launch in runner.forms(workload, size, arguments).items():
             if work.accumulates:
                 launch = self._after_clearing(out, launch)

@@ -1,4 +1,7 @@
-"""Taichi's CPU back end, on ndarrays or on fields, whose shapes it compiles in."""
+"""Taichi's CPU back end, on ndarrays or on fields, whose shapes it compiles in.
+
+Taichi cannot compile a kernel that is annotated `-> None`.
+"""
 
 import os
 from functools import partial
@@ -43,7 +46,7 @@ def _and_wait(launch: Any) -> None:
 
 
 @ti.kernel
-def saxpy(a: ti.f32, x: Data, y: Data, out: Data) -> None:
+def saxpy(a: ti.f32, x: Data, y: Data, out: Data):
     for i in range(out.shape[0]):
         out[i] = a * x[i] + y[i]
 
@@ -57,7 +60,7 @@ def _normal_cdf(d: ti.f32) -> ti.f32:
 
 
 @ti.kernel
-def black_scholes(price: Data, strike: Data, years: Data, out: Data) -> None:
+def black_scholes(price: Data, strike: Data, years: Data, out: Data):
     for i in range(price.shape[0]):
         width = 0.3 * ti.sqrt(years[i])
         d = (ti.log(price[i] / strike[i]) + 0.065 * years[i]) / width
@@ -68,7 +71,7 @@ def black_scholes(price: Data, strike: Data, years: Data, out: Data) -> None:
 
 
 @ti.kernel
-def mandelbrot(step: ti.f32, limit: ti.i32, out: Data) -> None:
+def mandelbrot(step: ti.f32, limit: ti.i32, out: Data):
     for row, col in ti.ndrange(out.shape[0], out.shape[1]):
         real, imaginary, x, y, count = col * step - 2.0, row * step - 1.5, 0.0, 0.0, 0
         while count < limit and x * x + y * y <= 4.0:
@@ -78,7 +81,7 @@ def mandelbrot(step: ti.f32, limit: ti.i32, out: Data) -> None:
 
 
 @ti.kernel
-def nbody(x: Data, y: Data, z: Data, mass: Data, out: Data) -> None:
+def nbody(x: Data, y: Data, z: Data, mass: Data, out: Data):
     for i in range(x.shape[0]):
         ax, ay, az = 0.0, 0.0, 0.0
         for j in range(x.shape[0]):
@@ -90,7 +93,7 @@ def nbody(x: Data, y: Data, z: Data, mass: Data, out: Data) -> None:
 
 
 @ti.kernel
-def matmul(a: Data, b: Data, out: Data) -> None:
+def matmul(a: Data, b: Data, out: Data):
     for row, col in ti.ndrange(out.shape[0], out.shape[1]):
         total = 0.0
         for k in range(b.shape[0]):
@@ -99,7 +102,7 @@ def matmul(a: Data, b: Data, out: Data) -> None:
 
 
 @ti.kernel
-def matmul_as_rows(a: Data, b: Data, out: Data) -> None:
+def matmul_as_rows(a: Data, b: Data, out: Data):
     for row in range(out.shape[0]):
         for col in range(out.shape[1]):
             out[row, col] = 0.0
@@ -119,13 +122,13 @@ def _blurred(image: ti.template(), weights: ti.template(), row: ti.i32, col: ti.
 
 
 @ti.kernel
-def blur5x5(image: Data, weights: Data, out: Data) -> None:
+def blur5x5(image: Data, weights: Data, out: Data):
     for row, col in ti.ndrange((2, out.shape[0] - 2), (2, out.shape[1] - 2)):
         out[row, col] = _blurred(image, weights, row, col)
 
 
 @ti.kernel
-def blur5x5_as_rows(image: Data, weights: Data, out: Data) -> None:
+def blur5x5_as_rows(image: Data, weights: Data, out: Data):
     for row in range(2, out.shape[0] - 2):
         for col in range(2, out.shape[1] - 2):
             out[row, col] = _blurred(image, weights, row, col)
@@ -137,20 +140,20 @@ def _relaxed(u: ti.template(), i: ti.i32, j: ti.i32) -> ti.f32:
 
 
 @ti.kernel
-def jacobi(u: Data, out: Data) -> None:
+def jacobi(u: Data, out: Data):
     for i, j in ti.ndrange((1, out.shape[0] - 1), (1, out.shape[1] - 1)):
         out[i, j] = _relaxed(u, i, j)
 
 
 @ti.kernel
-def jacobi_as_rows(u: Data, out: Data) -> None:
+def jacobi_as_rows(u: Data, out: Data):
     for i in range(1, out.shape[0] - 1):
         for j in range(1, out.shape[1] - 1):
             out[i, j] = _relaxed(u, i, j)
 
 
 @ti.kernel
-def reduce_sum(x: Data, out: Data) -> None:
+def reduce_sum(x: Data, out: Data):
     # Taichi gives each core a total of its own for a variable, but not for an element.
     total = 0.0
     for i in range(x.shape[0]):
@@ -159,13 +162,13 @@ def reduce_sum(x: Data, out: Data) -> None:
 
 
 @ti.kernel
-def histogram(x: Data, out: Data) -> None:
+def histogram(x: Data, out: Data):
     for i in range(x.shape[0]):
         out[int(x[i] * 256.0)] += 1
 
 
 @ti.kernel
-def histogram_as_parts(x: Data, out: Data) -> None:
+def histogram_as_parts(x: Data, out: Data):
     ti.loop_config(block_dim=1)
     for part in range(PARTS):
         for slot in range(256):
@@ -179,7 +182,7 @@ def histogram_as_parts(x: Data, out: Data) -> None:
 
 
 @ti.kernel
-def spmv(starts: Data, columns: Data, values: Data, x: Data, out: Data) -> None:
+def spmv(starts: Data, columns: Data, values: Data, x: Data, out: Data):
     for row in range(out.shape[0]):
         total = 0.0
         for k in range(starts[row], starts[row + 1]):
