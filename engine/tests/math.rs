@@ -18,29 +18,29 @@ const FUNCTIONS: [Function; 31] = [
     ("hypot(x, y)", libm::hypot, [1.0, 2.0, 2.0]),
     ("exp(x)", |x, _| libm::exp(x), [1.0, 2.0, 2.0]),
     ("exp2(x)", |x, _| libm::exp2(x), [1.0, 2.0, 2.0]),
-    ("expm1(x)", |x, _| libm::expm1(x), [1.0, 2.0, 2.0]),
+    ("expm1(x)", |x, _| libm::expm1(x), [2.0, 2.0, 2.0]),
     ("log(x)", |x, _| libm::log(x), [1.0, 2.0, 2.0]),
-    ("log2(x)", |x, _| libm::log2(x), [1.0, 2.0, 2.0]),
+    ("log2(x)", |x, _| libm::log2(x), [2.0, 2.0, 2.0]),
     ("log10(x)", |x, _| libm::log10(x), [1.0, 2.0, 2.0]),
-    ("log1p(x)", |x, _| libm::log1p(x), [1.0, 2.0, 2.0]),
-    ("sin(x)", |x, _| libm::sin(x), [1.0, 2.0, 2.0]),
-    ("cos(x)", |x, _| libm::cos(x), [1.0, 2.0, 2.0]),
-    ("tan(x)", |x, _| libm::tan(x), [1.0, 3.0, 4.0]),
-    ("asin(x)", |x, _| libm::asin(x), [1.0, 2.0, 3.0]),
-    ("acos(x)", |x, _| libm::acos(x), [1.0, 2.0, 3.0]),
-    ("atan(x)", |x, _| libm::atan(x), [1.0, 2.0, 2.0]),
-    ("atan2(x, y)", libm::atan2, [1.0, 2.0, 2.0]),
-    ("sinh(x)", |x, _| libm::sinh(x), [2.0, 2.0, 4.0]),
-    ("cosh(x)", |x, _| libm::cosh(x), [2.0, 2.0, 3.0]),
-    ("tanh(x)", |x, _| libm::tanh(x), [2.0, 2.0, 3.0]),
-    ("asinh(x)", |x, _| libm::asinh(x), [2.0, 2.0, 3.0]),
+    ("log1p(x)", |x, _| libm::log1p(x), [2.0, 2.0, 2.0]),
+    ("sin(x)", |x, _| libm::sin(x), [2.0, 2.0, 2.0]),
+    ("cos(x)", |x, _| libm::cos(x), [2.0, 2.0, 2.0]),
+    ("tan(x)", |x, _| libm::tan(x), [4.0, 3.0, 4.0]),
+    ("asin(x)", |x, _| libm::asin(x), [2.0, 2.0, 3.0]),
+    ("acos(x)", |x, _| libm::acos(x), [2.0, 2.0, 3.0]),
+    ("atan(x)", |x, _| libm::atan(x), [2.0, 2.0, 2.0]),
+    ("atan2(x, y)", libm::atan2, [2.0, 2.0, 2.0]),
+    ("sinh(x)", |x, _| libm::sinh(x), [3.0, 2.0, 4.0]),
+    ("cosh(x)", |x, _| libm::cosh(x), [3.0, 2.0, 3.0]),
+    ("tanh(x)", |x, _| libm::tanh(x), [3.0, 2.0, 3.0]),
+    ("asinh(x)", |x, _| libm::asinh(x), [3.0, 2.0, 3.0]),
     // libm's gives a number for some negative arguments.
-    ("acosh(x)", |x, _| if x < 1.0 { f64::NAN } else { libm::acosh(x) }, [2.0, 2.0, 3.0]),
-    ("atanh(x)", |x, _| libm::atanh(x), [2.0, 2.0, 3.0]),
-    ("erf(x)", |x, _| libm::erf(x), [1.0, 2.0, 2.0]),
-    ("erfc(x)", |x, _| libm::erfc(x), [2.0, 4.0, 4.0]),
-    ("gamma(x)", |x, _| libm::tgamma(x), [1.0, 16.0, 16.0]),
-    ("lgamma(x)", |x, _| libm::lgamma(x), [4.0, 16.0, 8.0]),
+    ("acosh(x)", |x, _| if x < 1.0 { f64::NAN } else { libm::acosh(x) }, [3.0, 2.0, 3.0]),
+    ("atanh(x)", |x, _| libm::atanh(x), [3.0, 2.0, 3.0]),
+    ("erf(x)", |x, _| libm::erf(x), [2.0, 2.0, 2.0]),
+    ("erfc(x)", |x, _| libm::erfc(x), [4.0, 4.0, 4.0]),
+    ("gamma(x)", |x, _| libm::tgamma(x), [24.0, 16.0, 24.0]),
+    ("lgamma(x)", |x, _| libm::lgamma(x), [8.0, 16.0, 8.0]),
     ("copysign(x, y)", libm::copysign, [0.0; 3]),
     ("fmod(x, y)", libm::fmod, [0.0; 3]),
     ("isnan(x)", |x, _| x.is_nan().into(), [0.0; 3]),
@@ -74,10 +74,12 @@ const FLOAT64: Precision = Precision {
 
 impl Precision {
     /// Every pair of special values, then random pairs from the ranges where functions go wrong.
-    fn arguments(self) -> Vec<[f64; 2]> {
+    fn arguments(self, rounds: usize, subnormal: bool) -> Vec<[f64; 2]> {
         let Precision { epsilon, least_normal, greatest, .. } = self;
         let sizes = [0.0, 0.5, 1.0, 1.0 - epsilon, 1.0 + epsilon, 2.0, 2.5, 3.0, 1000.0, 1e30];
         let sizes = sizes.into_iter().chain([least_normal, greatest, f64::INFINITY]);
+        let tiny = [least_normal * epsilon, least_normal * 0.3].into_iter().filter(|_| subnormal);
+        let sizes = sizes.chain(tiny);
         let special: Vec<f64> = sizes.flat_map(|x| [x, -x]).chain([f64::NAN]).collect();
         let mut pairs: Vec<_> =
             special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y])).collect();
@@ -85,7 +87,7 @@ impl Precision {
         let mut random = fastrand::Rng::with_seed(7);
         let mut within = |size: f64| (2.0 * random.f64() - 1.0) * size;
         let widest = -least_normal.ln();
-        for _ in 0..1500 {
+        for _ in 0..rounds {
             let sign = within(1.0).signum();
             let near_one = 1.0 + within(1.0) * (within(8.0) - 8.0).exp();
             let base = within(1.0).exp();
@@ -99,17 +101,15 @@ impl Precision {
                 [sign * near_one, within(1e4)],
                 [base, within(widest) / base.ln()],
                 [within(16.0).exp().round() * FRAC_PI_2, FRAC_PI_2],
+                [within(32.0).exp().round() * FRAC_PI_2, within(1.0)],
             ]);
+            pairs.extend(subnormal.then(|| [within(least_normal), within(2.0)]));
         }
         pairs.into_iter().map(|pair| pair.map(self.round)).collect()
     }
 
     /// The error in units of the last place of `expected`, or of `at_least` if that is larger.
     fn ulps(self, actual: f64, expected: f64, at_least: f64) -> f64 {
-        // A GPU may flush a subnormal result to zero.
-        if expected.abs() < self.least_normal && expected != 0.0 && actual == 0.0 {
-            return 0.0;
-        }
         let expected = (self.round)(expected);
         if actual.is_nan() && expected.is_nan() || actual.to_bits() == expected.to_bits() {
             return 0.0;
@@ -176,9 +176,13 @@ def evaluate(pairs, out):
     values.chunks(count).map(<[f64]>::to_vec).collect()
 }
 
-/// With `--nocapture`, this prints the largest errors, for `docs/devices.md`.
+/// With `--nocapture`, this prints the largest errors, for `docs/math.md`.
 fn check_accuracy(device: usize, precision: Precision) {
-    let (id, dtype, arguments) = (DEVICES[device], precision.dtype, precision.arguments());
+    let (id, dtype) = (DEVICES[device], precision.dtype);
+    // A GPU may flush subnormal numbers to zero.
+    let may_flush = id != "cpu";
+    let rounds = std::env::var("KILN_MATH_ROUNDS").map_or(1500, |it| it.parse().unwrap());
+    let arguments = precision.arguments(rounds, !may_flush);
     let rows = evaluate(&mut Session::new(), id, dtype, &FUNCTIONS.map(|it| it.0), &arguments);
     let (mut largest, mut failures) = (String::new(), String::new());
     for ((name, reference, bounds), row) in FUNCTIONS.iter().zip(rows) {
@@ -188,7 +192,14 @@ fn check_accuracy(device: usize, precision: Precision) {
             // PoCL's gamma loses its sign when it underflows.
             let is_unsigned = (id, *name, actual) == ("opencl", "gamma(x)", 0.0);
             let expected = if is_unsigned { reference(x, y).abs() } else { reference(x, y) };
-            (precision.ulps(actual, expected, at_least), x, y, actual)
+            let is_tiny = expected != 0.0 && expected.abs() < precision.least_normal;
+            let is_flushed = may_flush && is_tiny && actual == 0.0;
+            (
+                if is_flushed { 0.0 } else { precision.ulps(actual, expected, at_least) },
+                x,
+                y,
+                actual,
+            )
         });
         let (ulps, x, y, actual) = errors.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
         largest += &format!(" {name}: {ulps}");
@@ -224,14 +235,26 @@ fn math_on_wgpu_is_accurate_in_float64() {
 
 /// Scripts truncate these results to integers, where one ulp too few would lose a whole unit.
 #[test]
-fn math_on_wgpu_gives_whole_results_exactly() {
-    let functions =
-        ["log2(2 ** y)", "log10(10 ** y)", "cbrt(y * y * y)", "hypot(3 * y, 4 * y) / 5"];
+fn kilns_own_math_gives_whole_results_exactly() {
+    let functions = [
+        "log2(2 ** y)",
+        "log10(10 ** y)",
+        "cbrt(y * y * y)",
+        "hypot(3 * y, 4 * y) / 5",
+        "(y * y) ** 0.5",
+        "y ** (x + 7) / (y * y * y * y * y * y if y else 1)",
+        "log2(exp2(y))",
+        "y * exp(x) * cos(x) * sin(x + pi / 2) + log(x + 1)",
+    ];
     let arguments: Vec<_> = (0..=10).map(|y| [0.0, y.into()]).collect();
     let expected: Vec<f64> = arguments.iter().map(|pair| pair[1]).collect();
     let mut session = Session::new();
-    for dtype in [DType::F32, DType::F64] {
-        let rows = evaluate(&mut session, "wgpu", dtype, &functions, &arguments);
-        functions.iter().zip(rows).for_each(|(name, row)| assert_eq!(row, expected, "{name}"));
+    for (device, dtype) in
+        ["cpu", "wgpu"].iter().flat_map(|it| [(it, DType::F32), (it, DType::F64)])
+    {
+        let rows = evaluate(&mut session, device, dtype, &functions, &arguments);
+        for (name, row) in functions.iter().zip(rows) {
+            assert_eq!(row, expected, "{name} on {device} in {dtype}");
+        }
     }
 }

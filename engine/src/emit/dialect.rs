@@ -116,3 +116,38 @@ pub fn saturating_cast(expr: &Expr) -> Option<&'static str> {
         _ => None,
     }
 }
+
+/// The library's form of any math function but those that every processor has an instruction for.
+pub fn math_in_library(expr: &Expr) -> Option<&'static str> {
+    use MathFn::*;
+    let function = match expr.kind {
+        ExprKind::Math(function, _) => function,
+        ExprKind::Binary(BinaryOp::Pow, _) if expr.ty.is_float() => return Some("kiln_pow"),
+        _ => return None,
+    };
+    macro_rules! in_library {
+        ($($function:ident $name:literal)*) => {
+            match function {
+                $($function => Some(concat!("kiln_", $name)),)*
+                Abs | Floor | Ceil | Trunc | Rint | Sqrt => None,
+            }
+        };
+    }
+    in_library! {
+        Cbrt "cbrt" Hypot "hypot" Exp "exp" Exp2 "exp2" Expm1 "expm1" Log "log" Log2 "log2" Log10 "log10"
+        Log1p "log1p" Sin "sin" Cos "cos" Tan "tan" Asin "asin" Acos "acos" Atan "atan" Atan2 "atan2"
+        Sinh "sinh" Cosh "cosh" Tanh "tanh" Asinh "asinh" Acosh "acosh" Atanh "atanh" Erf "erf" Erfc "erfc"
+        Gamma "gamma" Lgamma "lgamma" CopySign "copysign" Fmod "fmod" IsNan "isnan" IsInf "isinf"
+    }
+}
+
+/// What the `cpu` device's lanes have no instruction for.
+pub fn lacked_by_lanes(expr: &Expr) -> Option<&'static str> {
+    use BinaryOp::{FloorDiv, FloorMod, Pow};
+    match expr.kind {
+        ExprKind::Math(MathFn::CopySign | MathFn::IsNan | MathFn::IsInf, _) => None,
+        ExprKind::Binary(FloorDiv | FloorMod, _) if expr.ty.is_float() => lacked_by_all(expr),
+        ExprKind::Binary(Pow, _) if expr.ty.is_int() => lacked_by_all(expr),
+        _ => math_in_library(expr),
+    }
+}

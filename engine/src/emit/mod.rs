@@ -42,8 +42,10 @@ fn dialect(language: Language, int64: bool) -> &'static dyn Dialect {
     }
 }
 
-/// The library function that must stand in for an expression which the language cannot write.
-pub fn lacks(language: Language, expr: &Expr) -> Option<&'static str> {
+/// The library function that must stand in for an expression which the language cannot write, or
+/// with no language, which `cpu` cannot run.
+pub fn lacks(language: Option<Language>, expr: &Expr) -> Option<&'static str> {
+    let Some(language) = language else { return dialect::lacked_by_lanes(expr) };
     dialect::lacked_by_all(expr).or_else(|| dialect(language, true).lacks(expr))
 }
 

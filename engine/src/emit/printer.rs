@@ -357,9 +357,7 @@ fn needs_global_fence(module: &Module, body: &[Stmt], interface: &Interface) -> 
     };
     let writes =
         |stmt: &Stmt| stmt.any(&|inner| inner.written().is_some_and(|place| is_data(place.array)));
-    let last_barrier = body.iter().rposition(|stmt| {
-        stmt.any(&|inner| matches!(inner.kind, StmtKind::Barrier | StmtKind::Vote { .. }))
-    });
+    let last_barrier = body.iter().rposition(Stmt::synchronises);
     let loads_what_is_written = |stmt: &Stmt| {
         let mut found = false;
         stmt.walk_exprs(&mut |expr| {

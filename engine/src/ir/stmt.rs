@@ -214,6 +214,11 @@ impl Stmt {
         }
     }
 
+    /// Whether this statement or any inside it is a barrier or a vote.
+    pub fn synchronises(&self) -> bool {
+        self.any(&|inner| matches!(inner.kind, StmtKind::Barrier | StmtKind::Vote { .. }))
+    }
+
     /// Whether `test` holds for this statement or any inside it.
     pub fn any(&self, test: &impl Fn(&Stmt) -> bool) -> bool {
         test(self) || self.blocks().flatten().any(|inner| inner.any(test))

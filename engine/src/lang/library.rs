@@ -8,7 +8,7 @@ use super::Script;
 use super::lower::lower_library_function;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::passes::optimise_function;
-use crate::ir::{Block, Expr, ExprKind, FunctionId, Module, Ty, walk_block_mut};
+use crate::ir::{Block, Expr, ExprKind, FunctionId, Module, StmtKind, Target, Ty, walk_block_mut};
 
 const SOURCE: &str = concat!(
     include_str!("library/operators.py"),
@@ -18,8 +18,13 @@ const SOURCE: &str = concat!(
     include_str!("library/math/special.py"),
 );
 
-static LIBRARY: LazyLock<Script> =
-    LazyLock::new(|| Script::parse(SOURCE).expect("the library has no syntax error"));
+/// The library where arithmetic is a driver's, and where it is IEEE's. `math/floats.py` explains.
+static LIBRARIES: [LazyLock<Script>; 2] =
+    [LazyLock::new(|| parse("IEEE = False")), LazyLock::new(|| parse("IEEE = True"))];
+
+fn parse(setting: &str) -> Script {
+    Script::parse(&format!("{setting}\n{SOURCE}")).expect("the library has no syntax error")
+}
 
 /// Replaces each expression for which `lacks` names a library function with a call of it.
 ///
@@ -27,10 +32,12 @@ static LIBRARY: LazyLock<Script> =
 /// `log` can deal with the edges of its domain and leave the rest to the device.
 pub fn link_library(
     module: &mut Module,
+    target: &Target,
     lacks: &dyn Fn(&Expr) -> Option<&'static str>,
 ) -> Result<(), Diagnostic> {
     let (linked, originals, copies) = Default::default();
-    let mut linker = Linker { lacks, linked, originals, copies, failure: None };
+    let is_cpu = target.language.is_none();
+    let mut linker = Linker { lacks, is_cpu, linked, originals, copies, failure: None };
     for id in module.functions.ids() {
         module.with_function(id, |module, body| linker.block(module, body, None));
     }
@@ -42,6 +49,7 @@ type Key = (&'static str, Vec<Ty>);
 
 struct Linker<'a> {
     lacks: &'a dyn Fn(&Expr) -> Option<&'static str>,
+    is_cpu: bool,
     linked: FxHashMap<Key, FunctionId>,
     /// Each operation is lowered with copies of the helpers that it calls. The first of each name
     /// and parameter types stands for the rest, so that it is printed once.
@@ -58,6 +66,8 @@ impl Linker<'_> {
                 expr.rewrite(&mut |mut part| {
                     if let ExprKind::Call(id, _) = &mut part.kind {
                         *id = self.copies.get(id).copied().unwrap_or(*id);
+                        let is_wanted = self.is_cpu && own.is_some();
+                        return is_wanted.then(|| inlined(module, &part)).flatten().unwrap_or(part);
                     }
                     let key = (self.lacks)(&part)
                         .map(|name| (name, part.operands().iter().map(|it| it.ty).collect()));
@@ -80,7 +90,8 @@ impl Linker<'_> {
             return Some(id);
         }
         let first_new = module.functions.len();
-        let id = lower_library_function(&LIBRARY, module, key.0, &key.1)
+        let library = &LIBRARIES[usize::from(self.is_cpu)];
+        let id = lower_library_function(library, module, key.0, &key.1)
             .map_err(|errors| {
                 let cause = errors.first().map_or("", |error| &error.message);
                 let error = Diagnostic::error(
@@ -109,4 +120,22 @@ impl Linker<'_> {
         }
         Some(id)
     }
+}
+
+/// A call as its function's one expression, which spares the lanes a copy, and a choice a branch.
+fn inlined(module: &Module, call: &Expr) -> Option<Expr> {
+    let ExprKind::Call(id, arguments) = &call.kind else { return None };
+    let function = &module.functions[*id];
+    let first = function.body.iter().find(|stmt| !matches!(stmt.kind, StmtKind::Comment(_)))?;
+    let StmtKind::Return(Some(value)) = &first.kind else { return None };
+    let (mut value, mut uses) = (value.clone(), vec![0; arguments.len()]);
+    value.rewrite(&mut |part| {
+        let is_read = |param: &_| part.kind == ExprKind::Var(*param);
+        function.params.iter().position(is_read).map_or(part, |at| {
+            uses[at] += 1;
+            arguments[at].clone()
+        })
+    });
+    let repeats_work = arguments.iter().zip(uses).any(|(it, uses)| uses > 1 && it.size() > 1);
+    (!repeats_work).then_some(value)
 }

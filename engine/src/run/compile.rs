@@ -138,10 +138,8 @@ impl Part {
         if !refusals.is_empty() {
             return Err(refusals);
         }
-        if let Some(language) = target.language {
-            link_library(&mut module, &|expr| emit::lacks(language, expr))
-                .map_err(|error| vec![error])?;
-        }
+        link_library(&mut module, target, &|expr| emit::lacks(target.language, expr))
+            .map_err(|error| vec![error])?;
         if target.cuts_loops_short {
             passes::spell_out_sign_extension(&mut module);
             passes::detect_cut_loops(&mut module);

@@ -8,7 +8,7 @@ use super::simd::{
 };
 use super::simd::{group_bits, pack, set_bits};
 use crate::ir::Literal;
-use crate::lanes::{Op, Operation, Width};
+use crate::lanes::{Op, Operation};
 
 /// `dest` and the operands have every chunk of `active`, and the operation's types. `dest` may be
 /// one of the operands.
@@ -131,36 +131,11 @@ pub fn logic<L: Logic>() -> Operator {
     Operator { scalar: |a, b, c, _| L::apply(a, b, c) & 1, vector: Words::<L>::vector }
 }
 
-/// For operations too seldom used to have vector code: the IR's definition, lane by lane. Their
-/// operands and result are numbers of one type.
-pub const BY_DEFINITION: Operator = Operator {
-    scalar: |a, b, _, operation| by_definition(*operation, a, b),
-    vector: |job| match Width::of(job.operation.ty) {
-        // SAFETY: An `Operator`'s caller promises what `each_by_definition` needs.
-        Width::Wide => unsafe { each_by_definition::<u64>(job) },
-        // SAFETY: Likewise.
-        _ => unsafe { each_by_definition::<u32>(job) },
-    },
-};
-
-unsafe fn each_by_definition<T: Lane>(job: &Job<'_>) {
-    let [a, b, _] = job.operands;
-    for lane in job.active.lanes() {
-        // SAFETY: The job has every active lane of each register.
-        unsafe {
-            let bits =
-                by_definition(job.operation, a.lane::<T>(lane).bits(), b.lane::<T>(lane).bits());
-            job.dest.cast::<T>().add(lane).write(T::from_bits(bits));
-        }
-    }
-}
-
 #[inline(never)]
 fn by_definition(operation: Operation, a: u64, b: u64) -> u64 {
     let [a, b] = [a, b].map(|bits| Literal::from_bits(operation.ty, bits));
     match operation.op {
         Op::Binary(op) => op.apply(a, b).map_or(0, Literal::bits),
-        Op::Math(function) => function.apply(a, b).bits(),
         op => unreachable!("{op:?} has vector code for every type"),
     }
 }

@@ -13,7 +13,6 @@ mod fault;
 mod lanewise;
 mod machine;
 mod mask;
-mod math;
 mod operators;
 mod registers;
 mod schedule;

@@ -1,7 +1,6 @@
 //! What each operation computes in one lane. [`crate::ir`]'s `apply` methods define the answers.
 
-use super::lanewise::{BY_DEFINITION, Function, Logic, Operator, logic, operator};
-use super::math;
+use super::lanewise::{Function, Logic, Operator, logic, operator};
 use super::simd::Isa;
 use crate::ir::{BinaryOp, CompareOp, MathFn, Ty, UnaryOp};
 use crate::lanes::{Op, Operation, Width};
@@ -129,10 +128,7 @@ fn binary(op: BinaryOp, ty: Ty, isa: Isa) -> Operator {
             Sub => closed!(isa, ty, T: float, |a, b| a - b),
             Mul => closed!(isa, ty, T: float, |a, b| a * b),
             Div => closed!(isa, ty, T: float, |a, b| a / b),
-            Pow if ty == Ty::F32 => {
-                lanes!(isa, |a: f32, b: f32| -> f32, math::pow(a, b), unless math::is_special_power(a, b))
-            }
-            _ => BY_DEFINITION,
+            _ => in_library(op),
         },
         BitAnd if ty == Ty::Bool => bools!(|a, b, _| a & b),
         BitOr if ty == Ty::Bool => bools!(|a, b, _| a | b),
@@ -154,7 +150,7 @@ fn binary(op: BinaryOp, ty: Ty, isa: Isa) -> Operator {
         }
         WrapIndex => closed!(isa, ty, T: signed, |a, b| if a < 0 { a.wrapping_add(b) } else { a }),
         Div | Rem | FloorDiv | FloorMod => division(op, ty, isa),
-        Pow => BY_DEFINITION,
+        Pow => in_library(op),
     }
 }
 
@@ -244,9 +240,6 @@ saturate!(f32: i32, u32, i64, u64);
 saturate!(f64: i32, u32, i64, u64);
 
 fn math_function(function: MathFn, ty: Ty, isa: Isa) -> Operator {
-    macro_rules! single {
-        (|$x:ident| $($rest:tt)*) => { lanes!(isa, |$x: f32| -> f32, $($rest)*) };
-    }
     match function {
         MathFn::Abs if ty.is_int() => closed!(isa, ty, T: signed, |a| a.wrapping_abs()),
         MathFn::Abs => closed!(isa, ty, T: float, |a| a.abs()),
@@ -258,18 +251,10 @@ fn math_function(function: MathFn, ty: Ty, isa: Isa) -> Operator {
         MathFn::CopySign => closed!(isa, ty, T: float, |a, b| a.copysign(b)),
         MathFn::IsNan => typed!(ty, T: float, lanes!(isa, |a: T| -> bool, a.is_nan())),
         MathFn::IsInf => typed!(ty, T: float, lanes!(isa, |a: T| -> bool, a.is_infinite())),
-        MathFn::Exp if ty == Ty::F64 => lanes!(isa, |x: f64| -> f64, math::double::exp(x)),
-        MathFn::Log if ty == Ty::F64 => lanes!(isa, |x: f64| -> f64, math::double::log(x)),
-        _ if ty == Ty::F64 => BY_DEFINITION,
-        MathFn::Exp => single!(|x| math::single::exp(x)),
-        MathFn::Exp2 => single!(|x| math::exp2(x)),
-        MathFn::Log => single!(|x| math::single::log(x)),
-        MathFn::Log2 => single!(|x| math::log2(x)),
-        MathFn::Log10 => single!(|x| math::log10(x)),
-        MathFn::Tanh => single!(|x| math::tanh(x)),
-        MathFn::Sin => single!(|x| math::sin(x), unless math::is_huge_angle(x)),
-        MathFn::Cos => single!(|x| math::cos(x), unless math::is_huge_angle(x)),
-        MathFn::Tan => single!(|x| math::tan(x), unless math::is_huge_angle(x)),
-        _ => BY_DEFINITION,
+        _ => in_library(function),
     }
+}
+
+fn in_library(operation: impl std::fmt::Debug) -> Operator {
+    unreachable!("the library stands in for {operation:?}")
 }

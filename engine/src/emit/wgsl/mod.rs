@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashSet;
 use wgpu::naga::keywords::wgsl::{BUILTIN_IDENTIFIER_SET, RESERVED_SET};
 
-use super::dialect::{Dialect, Element, VariableKind, saturating_cast};
+use super::dialect::{Dialect, Element, VariableKind, math_in_library, saturating_cast};
 use super::expr::{Binding, Text};
 use super::printer::Printer;
 use crate::diagnostic::Span;
@@ -92,26 +92,7 @@ impl Dialect for Wgsl {
     }
 
     fn lacks(&self, expr: &Expr) -> Option<&'static str> {
-        use MathFn::*;
-        let function = match expr.kind {
-            ExprKind::Math(function, _) => function,
-            ExprKind::Binary(BinaryOp::Pow, _) => return Some("kiln_pow"),
-            _ => return saturating_cast(expr),
-        };
-        macro_rules! in_library {
-            ($($function:ident $name:literal)*) => {
-                match function {
-                    $($function => Some(concat!("kiln_", $name)),)*
-                    Abs | Floor | Ceil | Trunc | Rint | Sqrt => None,
-                }
-            };
-        }
-        in_library! {
-            Cbrt "cbrt" Hypot "hypot" Exp "exp" Exp2 "exp2" Expm1 "expm1" Log "log" Log2 "log2" Log10 "log10"
-            Log1p "log1p" Sin "sin" Cos "cos" Tan "tan" Asin "asin" Acos "acos" Atan "atan" Atan2 "atan2"
-            Sinh "sinh" Cosh "cosh" Tanh "tanh" Asinh "asinh" Acosh "acosh" Atanh "atanh" Erf "erf" Erfc "erfc"
-            Gamma "gamma" Lgamma "lgamma" CopySign "copysign" Fmod "fmod" IsNan "isnan" IsInf "isinf"
-        }
+        math_in_library(expr).or_else(|| saturating_cast(expr))
     }
 
     fn literal(&self, value: Literal) -> Text {

@@ -16,6 +16,7 @@
 //! marked, and faults if it comes to another.
 
 use super::exits::{Flags, all_set, returns};
+use super::records::no_values;
 use super::tidy::tidy;
 use crate::diagnostic::Span;
 use crate::ir::analysis::{Scope, Uniformity, VarSet, assigned_vars};
@@ -254,10 +255,7 @@ impl Rewriter<'_> {
         let skipped = all_set([self.skipped]);
         if self.some_skipped {
             let fault = self.module.faults.add(Fault { span, kind: FaultKind::SkippedBarrier });
-            let record = Stmt::new(
-                span,
-                StmtKind::Fault { fault, values: [0, 0].map(|zero| Expr::int(Ty::I32, zero)) },
-            );
+            let record = Stmt::new(span, StmtKind::Fault { fault, values: no_values() });
             out.push(Stmt::when(
                 span,
                 self.guard().and(skipped.clone()),

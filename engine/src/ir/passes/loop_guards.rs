@@ -1,6 +1,6 @@
 //! Faults for loops that run too long, and for loops that a driver ends too soon.
 
-use super::records::add_fault_record;
+use super::records::{add_fault_record, no_values};
 use crate::diagnostic::Span;
 use crate::ir::record::{Fault, FaultKind};
 use crate::ir::{
@@ -10,10 +10,6 @@ use crate::ir::{
 
 /// How often one thread may go round one `while` loop on a GPU that may drive a display.
 pub const LOOP_BUDGET: i32 = 1 << 25;
-
-fn no_values() -> [Expr; 2] {
-    [0, 0].map(|zero| Expr::int(Ty::I32, zero))
-}
 
 pub fn add_budgets(module: &mut Module, body: &mut Block) {
     walk_block_mut(body, &mut |stmt| {
@@ -58,8 +54,7 @@ pub fn detect_cut_loops(module: &mut Module) {
 /// round `while` loops too, and may use up the rounds of the real ones.
 fn stop_spare_lanes(width: u32, two: &Expr, body: &mut Block) {
     walk_block_mut(body, &mut |stmt| {
-        let waits =
-            stmt.any(&|inner| matches!(inner.kind, StmtKind::Barrier | StmtKind::Vote { .. }));
+        let waits = stmt.synchronises();
         if let StmtKind::Loop { counter: None, condition, .. } = &mut stmt.kind
             && !waits
             && !width.is_multiple_of(16)

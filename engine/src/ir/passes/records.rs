@@ -6,6 +6,11 @@ use crate::ir::{
     StmtKind, Ty, any_stmt, expand_block,
 };
 
+/// The values of a fault that has none to show.
+pub fn no_values() -> [Expr; 2] {
+    [0, 0].map(|zero| Expr::int(Ty::I32, zero))
+}
+
 pub fn lower_checks(body: &mut Block) {
     expand_block(body, &mut |stmt, block| {
         let StmtKind::Check { ok, fault, values } = stmt.kind else { return block.push(stmt) };

@@ -15,19 +15,9 @@ fn awkward_values(ty: Ty) -> Vec<Literal> {
     values
 }
 
-/// The distance between two values, in floats. Zeros, infinities and NaN must be exact.
-fn ulps(actual: Literal, expected: Literal) -> u64 {
-    let (a, b) = (actual.as_f64(), expected.as_f64());
-    match actual.bits().abs_diff(expected.bits()) {
-        _ if a.is_nan() && b.is_nan() => 0,
-        1.. if !b.is_finite() => u64::MAX,
-        distance => distance,
-    }
-}
-
 /// Checks an expression of two operands on each pair, if it is valid for their type. The operands
 /// are varying in one launch, and uniform in another.
-fn check(pairs: &[[Literal; 2]], make: &dyn Fn(Expr, Expr) -> Expr, most_ulps: u64) {
+fn check(pairs: &[[Literal; 2]], make: &dyn Fn(Expr, Expr) -> Expr) {
     let (ty, count) = (pairs[0][0].ty(), pairs.len() as u32);
     let [in_lanes, in_turn] = [count, 1].map(|blocks| {
         let mut module = module([1; 3], [blocks, 1, 1]);
@@ -40,10 +30,10 @@ fn check(pairs: &[[Literal; 2]], make: &dyn Fn(Expr, Expr) -> Expr, most_ulps: u
         module.kernels[0].body = vec![count_to(counter, int((count / blocks) as i32), body)];
         module
     });
-    if validate(&in_lanes).is_err() {
+    let example = make(pairs[0][0].into(), pairs[0][1].into());
+    if validate(&in_lanes).is_err() || crate::emit::lacks(None, &example).is_some() {
         return;
     }
-    let mut first: Option<HostArray> = None;
     for (isa, module) in
         Isa::available().into_iter().flat_map(|it| [(it, &in_lanes), (it, &in_turn)])
     {
@@ -53,18 +43,14 @@ fn check(pairs: &[[Literal; 2]], make: &dyn Fn(Expr, Expr) -> Expr, most_ulps: u
         run_on(isa, 1, module, &mut arrays);
         let [_, _, results] = arrays;
         for (at, &[a, b]) in pairs.iter().enumerate() {
-            // Later runs must give the first one's bits.
-            let expr = make(a.into(), b.into());
-            let Some(defined) = evaluate(&expr, &|_| None) else { continue };
-            let (expected, most) =
-                first.as_ref().map_or((defined, most_ulps), |it| (it.get(at), 0));
-            let actual = results.get(at);
+            let (expr, actual) = (make(a.into(), b.into()), results.get(at));
+            let Some(expected) = evaluate(&expr, &|_| None) else { continue };
+            let are_nan = actual.as_f64().is_nan() && expected.as_f64().is_nan();
             assert!(
-                ulps(actual, expected) <= most,
+                actual.bits() == expected.bits() || are_nan,
                 "{expr:?} is {actual}, not {expected}, on {isa:?}"
             );
         }
-        first.get_or_insert(results);
     }
 }
 
@@ -76,7 +62,6 @@ fn operators_give_their_defined_values() {
         let values = awkward_values(ty);
         let pairs: Vec<_> =
             values.iter().flat_map(|&a| values.iter().map(move |&b| [a, b])).collect();
-        let inexact = u64::from(ty.is_float());
         for op in
             [Add, Sub, Mul, WrappingAdd, WrappingSub, WrappingMul, Div, Rem, FloorDiv, FloorMod]
                 .into_iter()
@@ -85,52 +70,21 @@ fn operators_give_their_defined_values() {
                     WrapIndex,
                 ])
         {
-            check(&pairs, &|a, b| a.binary(op, b), if op == Pow { inexact } else { 0 });
+            check(&pairs, &|a, b| a.binary(op, b));
         }
         for op in [Eq, Ne, Lt, Le, Gt, Ge] {
-            check(&pairs, &|a, b| a.compare(op, b), 0);
+            check(&pairs, &|a, b| a.compare(op, b));
         }
         for op in [UnaryOp::Neg, UnaryOp::Not, UnaryOp::Invert] {
-            check(&pairs, &|a, _| Expr::unary(op, a), 0);
+            check(&pairs, &|a, _| Expr::unary(op, a));
         }
         for to in TYPES {
-            check(&pairs, &|a, _| a.cast(to), 0);
-            check(&pairs, &|a, _| a.bitcast(to), 0);
+            check(&pairs, &|a, _| a.cast(to));
+            check(&pairs, &|a, _| a.bitcast(to));
         }
         for &function in MathFn::ALL {
-            check(
-                &pairs,
-                &|a, b| Expr::math(function, [a, b][..function.arity()].to_vec()),
-                inexact,
-            );
+            check(&pairs, &|a, b| Expr::math(function, [a, b][..function.arity()].to_vec()));
         }
-    }
-}
-
-#[test]
-fn vector_math_is_within_one_ulp() {
-    use MathFn::*;
-    let mut rng = fastrand::Rng::with_seed(1);
-    let mut pair = |at: u32| match at % 4 {
-        0 => [f32::from_bits(rng.u32(..)), rng.f32() * 4.0 - 2.0],
-        1 => [rng.f32() * 220.0 - 110.0, rng.i32(-20..20) as f32],
-        2 => [rng.f32() * 2.0, rng.f32() * 200.0 - 100.0],
-        _ => [(f64::from(rng.u32(..1 << 20)) * std::f64::consts::FRAC_PI_2) as f32, rng.f32()],
-    };
-    let pairs: Vec<_> = (0..60_000).map(|at| pair(at).map(Literal::F32)).collect();
-    for function in [Exp, Exp2, Log, Log2, Log10, Sin, Cos, Tan, Tanh] {
-        check(&pairs, &|x, _| Expr::math(function, vec![x]), 1);
-    }
-    check(&pairs, &|x, y| x.binary(BinaryOp::Pow, y), 1);
-
-    let mut pair = |at: u32| match at % 3 {
-        0 => [f64::from_bits(rng.u64(..)); 2],
-        1 => [rng.f64() * 1520.0 - 760.0; 2],
-        _ => [rng.f64() * 3.0; 2],
-    };
-    let pairs: Vec<_> = (0..60_000).map(|at| pair(at).map(Literal::F64)).collect();
-    for function in [Exp, Log] {
-        check(&pairs, &|x, _| Expr::math(function, vec![x]), 1);
     }
 }
 

@@ -1,24 +1,26 @@
 """The trigonometric functions and their inverses."""
 
 
-def sin_of_quarters(r, quarters):
-    """sin(r + quarters * pi/2), by Taylor's series, where |r| is at most about pi/4."""
-    z = r * r
-    if quarters & 1 == 0:
-        if type(r) == float32:
-            p = type(r)(1 / 362880)
-        else:
-            p = 1 / 6227020800 - z * (1 / 1307674368000 - z * (1 / 355687428096000))
-            p = 1 / 362880 - z * (1 / 39916800 - z * p)
-        size = r - r * z * (1 / 6 - z * (1 / 120 - z * (1 / 5040 - z * p)))
+def near_sin(r, z):
+    """sin(r), where z is r^2 and |r| is at most about pi/4."""
+    if type(z) == float32:
+        p = -0.16666654 + z * (0.008332147 + z * -0.00019513053)
     else:
-        if type(r) == float32:
-            p = type(r)(1 / 3628800)
-        else:
-            p = 1 / 87178291200 - z * (1 / 20922789888000)
-            p = 1 / 3628800 - z * (1 / 479001600 - z * p)
-        size = 1 - z * (1 / 2 - z * (1 / 24 - z * (1 / 720 - z * (1 / 40320 - z * p))))
-    return size if quarters & 2 == 0 else -size
+        p = 2.7557313473832884e-06 + z * (-2.505072288489382e-08 + z * 1.5894695994255673e-10)
+        p = 0.008333333333321686 + z * (-0.00019841269829201145 + z * p)
+        p = -0.1666666666666663 + z * p
+    return r + r * z * p
+
+
+def near_cos(z):
+    """cos(r), likewise."""
+    if type(z) == float32:
+        p = -0.5 + z * (0.041666623 + z * (-0.0013886708 + z * 2.4385065e-05))
+    else:
+        p = -2.7557313103769704e-07 + z * (2.0875578218989407e-09 + z * -1.1352993019468877e-11)
+        p = -0.0013888888888862222 + z * (2.4801587284119232e-05 + z * p)
+        p = -0.5 + z * (0.04166666666666648 + z * p)
+    return 1 + z * p
 
 
 def two_over_pi_word(index):
@@ -40,11 +42,9 @@ def two_over_pi_word(index):
     )[int32(index)]  # fmt: skip
 
 
-def two_over_pi_from(place):
-    """The word of 2/pi's digits that starts at a bit."""
-    index, skip = place // width(place), place % width(place)
-    following = machine.shr(machine.shr(two_over_pi_word(index + 1), 1), width(place) - 1 - skip)
-    return machine.shl(two_over_pi_word(index), skip) | following
+def straddling(first, second, skip):
+    """The word that starts `skip` bits into the first of two."""
+    return machine.shl(first, skip) | machine.shr(machine.shr(second, 1), width(first) - 1 - skip)
 
 
 def high_product(a, b):
@@ -57,100 +57,156 @@ def high_product(a, b):
     return a_high * b_high + machine.shr(middle, half) + machine.shr(carried, half)
 
 
-def sin_of_huge(x, quarters):
+def huge_quarter_turns(x):
     """Payne and Hanek's method: x * 2/pi in whole numbers, from the first digit of 2/pi that does
     not just add whole turns. The top two bits of the product count quarter turns.
     """
     m = significand_of(x)
     signed, bits = type(machine.reinterpret(x)), width(m)
     place = type(m)(exponent_of(x) + (bits - 2 - fraction_bits(x)))
-    second = two_over_pi_from(place + bits)
-    low = m * second + high_product(m, two_over_pi_from(place + 2 * bits))
-    high = m * two_over_pi_from(place) + high_product(m, second) + type(m)(low < m * second)
+    index, skip = machine.shr(place, 5 if bits == 32 else 6), place & (bits - 1)
+    a, b = two_over_pi_word(index), two_over_pi_word(index + 1)
+    c, d = two_over_pi_word(index + 2), two_over_pi_word(index + 3)
+    second = straddling(b, c, skip)
+    low = m * second + high_product(m, straddling(c, d, skip))
+    high = m * straddling(a, b, skip) + high_product(m, second) + type(m)(low < m * second)
     # Both words are read as signed, so that what is left is the way to the nearest quarter turn.
     high += machine.shr(low, bits - 1)
     turned = machine.shr(high + (1 << (bits - 3)), bits - 2)
     left = type(x)(signed(high - machine.shl(turned, bits - 2))) + type(x)(signed(low)) * 2.0**-bits
-    return sin_of_quarters(left * (2 * pi * 2.0**-bits), quarters + int32(turned))
+    return left * (2 * pi * 2.0**-bits) if is_finite(x) else nan, turned
 
 
-def shifted_sin(x, quarters):
-    """sin(x + quarters * pi/2), where x is not negative."""
-    if not is_finite(x):
-        return type(x)(nan)
-    if x > (3000 if type(x) == float32 else 1e6):
-        return sin_of_huge(x, quarters)
-    # Quarter turns come off in four parts, short enough for their multiples to be exact.
-    if type(x) == float32:
-        parts = 1.57080078125, -4.453584551811218e-06, -8.706138032721356e-10, 6.2233722e-14
+def quarter_turns(x):
+    """|x| as r + k pi/2. Gives r, and an unsigned number that ends in the last bits of k."""
+    a = abs(x)
+    shift = type(x)(3 << (fraction_bits(x) - 1))
+    rounded = pinned(a * (2 / pi) + shift)
+    k, turns = pinned(rounded - shift), machine.unsigned(machine.reinterpret(rounded))
+    # pi/2 comes off in parts. Unless the products are fused, they must be short enough to be exact.
+    if IEEE:
+        if type(x) == float32:
+            limit, parts = 1e5, (1.5707963705062866, -4.371138828673793e-08, -1.7151245e-15)
+        else:
+            limit, parts = (
+                1e12,
+                (1.5707963267948966, 6.123233995736766e-17, -1.4973849048591698e-33),
+            )
+        r = a - k * parts[0] - k * parts[1] - k * parts[2]
     else:
-        parts = 1.5707963267341256, 6.077100506303966e-11, 2.0222662487111665e-21, 8.47842766037e-32
-    turned = nearest_int(x * (2 / pi))
-    k = type(x)(turned)
-    r = pinned(pinned(x - k * parts[0]) - k * parts[1])
-    return sin_of_quarters(r - k * parts[2] - k * parts[3], quarters + turned)
+        if type(x) == float32:
+            limit = 3000
+            parts = 1.57080078125, -4.453584551811218e-06, -8.706138032721356e-10, 6.2233722e-14
+        else:
+            limit = 1e6
+            parts = (
+                1.5707963267341256,
+                6.077100506303966e-11,
+                2.0222662487111665e-21,
+                8.47842766037e-32,
+            )
+        r = pinned(pinned(a - k * parts[0]) - k * parts[1]) - k * parts[2] - k * parts[3]
+    if machine.reinterpret(a) > machine.reinterpret(type(x)(limit)):
+        r, turns = huge_quarter_turns(a)
+    return r, turns
+
+
+def flipped(x, bits):
+    """x, or -x where the top one of `bits` is set."""
+    sign = type(machine.reinterpret(x))(bits) & machine.reinterpret(type(x)(-0.0))
+    return machine.reinterpret(machine.reinterpret(x) ^ sign)
+
+
+def sin_of_turns(r, turns, sign):
+    """sin(r + turns * pi/2), flipped by `sign`."""
+    z = r * r
+    sine, cosine = near_sin(r, z), near_cos(z)
+    size = sine if turns & 1 == 0 else cosine
+    return flipped(size, machine.shl(turns, width(turns) - 2) ^ sign)
 
 
 def kiln_sin(x):
-    if size_bits(x) == 0:
-        return x
-    return shifted_sin(abs(x), int32(2) if x < 0 else int32(0))
+    r, turns = quarter_turns(x)
+    return sin_of_turns(r, turns, machine.unsigned(machine.reinterpret(x)))
 
 
 def kiln_cos(x):
-    return shifted_sin(abs(x), int32(1))
+    r, turns = quarter_turns(x)
+    return sin_of_turns(r, turns + 1, 0)
 
 
 def kiln_tan(x):
-    return sin(x) / cos(x)
-
-
-def atan_to_one(x):
-    """atan(x) = atan(c) + atan(t), where c is a multiple of 1/4 that leaves t small."""
-    c = np.floor(4 * x + 1 / 3) * 0.25
-    t = (x - c) / (1 + x * c)
-    z = t * t
-    rest = t - t * z * (1 / 3 - z * odd_series(-z))
-    if c < 0.5:
-        return rest if c == 0 else 0.24497866312686414 + rest
-    if c == 0.5:
-        return 0.4636476090008061 + rest
-    return pi / 4 + rest if c == 1 else 0.6435011087932844 + rest
+    r, turns = quarter_turns(x)
+    z = r * r
+    sine, cosine, is_even = near_sin(r, z), near_cos(z), turns & 1 == 0
+    size = (sine if is_even else cosine) / (cosine if is_even else sine)
+    sign = machine.unsigned(machine.reinterpret(x))
+    return flipped(size, machine.shl(turns, width(turns) - 1) ^ sign)
 
 
 def kiln_atan2(y, x):
     """The angle of (x, y), worked out in the first eighth of a turn and reflected."""
-    if isnan(x) or isnan(y):
-        return type(x)(nan)
-    low, high = min(abs(x), abs(y)), max(abs(x), abs(y))
-    if high > 1e37 and low > 1:
+    a, b = abs(x), abs(y)
+    is_steep = b > a
+    low, high = a if is_steep else b, b if is_steep else a
+    if not IEEE and high > 1e37:
         # A GPU divides by way of a reciprocal, which would be too small to hold.
         low, high = pinned(0.25 * low), pinned(0.25 * high)
-    if low == 0 or isinf(high):
-        angle = type(x)(pi / 4) if isinf(low) else type(x)(0)
+    # Two zeros and two infinities have no quotient.
+    t = type(x)(low > 0) if low == high else low / high
+    z = t * t
+    if type(z) == float32:
+        p = 0.058234356 + z * (-0.03145547 + z * (0.011064302 + z * -0.0018271798))
+        p = -0.14265245 + z * (0.10957575 + z * (-0.08419451 + z * p))
+        p = -0.33333302 + z * (0.19998638 + z * p)
     else:
-        angle = atan_to_one(low / high)
-    if abs(y) > abs(x):
-        angle = pi / 2 + angle if has_sign(x) else pi / 2 - angle
-    elif has_sign(x):
-        angle = pi - angle
-    return copysign(angle, y)
+        p = 0.0008435058075327031 + z * (-0.000154801805894863 + z * 1.3489772772347722e-05)
+        p = 0.00726346845748393 + z * (-0.002919400174926975 + z * p)
+        p = 0.0220853180192994 + z * (-0.013995142306562073 + z * p)
+        p = 0.03669361916927338 + z * (-0.02998571086949173 + z * p)
+        p = 0.04723295179454504 + z * (-0.04221722475022419 + z * p)
+        p = 0.05880592680356587 + z * (-0.05253806100236008 + z * p)
+        p = 0.07692281189495462 + z * (-0.06666415019243256 + z * p)
+        p = 0.11111111013663717 + z * (-0.09090907119492103 + z * p)
+        p = 0.1999999999995544 + z * (-0.1428571428280261 + z * p)
+        p = -0.33333333333333093 + z * p
+    angle = t + t * z * p
+    angle = pinned(pi / 2 - angle) if is_steep else angle
+    angle = pi - angle if machine.reinterpret(x) < 0 else angle
+    return unless_nan(x, unless_nan(y, copysign(angle, y)))
 
 
 def kiln_atan(x):
     return atan2(x, type(x)(1))
 
 
-def other_side(x):
-    """sqrt(1 - x^2), factored so as to keep its digits near 1."""
-    if isnan(x) or abs(x) > 1:
-        return type(x)(nan)
-    return sqrt(pinned(1 - x) * pinned(1 + x))
+def asin_part(a):
+    """asin(a) below a half, and from there on acos(a) / 2, which is asin(sqrt((1 - a) / 2))."""
+    is_small = a < 0.5
+    z = a * a if is_small else 0.5 - 0.5 * a
+    r = a if is_small else sqrt(z)
+    if type(z) == float32:
+        p = 0.074952416 + z * (0.04547709 + z * (0.024147674 + z * 0.04221842))
+        p = 0.16666754 + z * p
+    else:
+        p = 0.019573888927731476 + z * (-0.016294023566971304 + z * 0.03195891871328167)
+        p = 0.012173281451013138 + z * (0.006510852847750216 + z * p)
+        p = 0.01735977123510856 + z * (0.013884597738357204 + z * p)
+        p = 0.030381959332019117 + z * (0.022371753510282012 + z * p)
+        p = 0.07500000000343082 + z * (0.044642856823457956 + z * p)
+        p = 0.16666666666665383 + z * p
+    if not IEEE and (isnan(a) or a > 1):
+        return type(a)(nan)
+    return r + r * z * p
 
 
 def kiln_asin(x):
-    return atan2(x, other_side(x))
+    a = abs(x)
+    part = asin_part(a)
+    return copysign(part if a < 0.5 else pi / 2 - 2 * part, x)
 
 
 def kiln_acos(x):
-    return atan2(other_side(x), x)
+    a = abs(x)
+    part = asin_part(a)
+    return pi / 2 - copysign(part, x) if a < 0.5 else pi - 2 * part if x < 0 else 2 * part

@@ -6,151 +6,213 @@ LN2_LOW = 1.4286068203094173e-06
 LN2 = 0.6931471805599453
 
 
-def expm1_series(x):
-    """Taylor's series for e^x - 1, where |x| < 0.35."""
+def within_exp(x):
+    """Past these bounds e^x is zero or infinite."""
     if type(x) == float32:
-        p = 1 / 720 + x * (1 / 5040)
+        return clamped(x, float32(-105), float32(90))
+    return clamped(x, float64(-747), float64(711))
+
+
+def halvings(x):
+    """With k * LN2_HIGH taken off, x leaves an r near zero. Gives k + rounder, k and r."""
+    rounded = pinned(x * (1 / LN2) + rounder(x))
+    k = pinned(rounded - rounder(x))
+    return rounded, k, pinned(x - k * LN2_HIGH)
+
+
+def exp_tail(r):
+    """(e^r - 1 - r) / r^2, where |r| < 0.347."""
+    if type(r) == float32:
+        p = 0.1666652 + r * (0.041668396 + r * (0.008368797 + r * 0.0013814423))
+        p = 0.49999994 + r * p
     else:
-        p = 1 / 39916800 + x * (1 / 479001600 + x * (1 / 6227020800))
-        p = 1 / 40320 + x * (1 / 362880 + x * (1 / 3628800 + x * p))
-        p = 1 / 720 + x * (1 / 5040 + x * p)
-    return x + x * x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * p))))
-
-
-def exp_of_sum(x, small):
-    """e^(x + small), where small holds digits that x has no room for."""
-    if abs(x) > (110 if type(x) == float32 else 750):
-        return type(x)(inf) if x > 0 else type(x)(0)
-    # e^x = 2^k * e^r, where r = x - k ln 2 is near zero.
-    k = nearest_int(x * (1 / LN2))
-    r = pinned(x - type(x)(k) * LN2_HIGH) + (small - type(x)(k) * LN2_LOW)
-    return times_two_to(1 + expm1_series(r), k)
+        p = 2.755758733361777e-06 + r * (2.7630410836102003e-07 + r * 2.50000188268404e-08)
+        p = 0.00019841269504596997 + r * (2.4801492679555365e-05 + r * p)
+        p = 0.008333333333495781 + r * (0.0013888888943995232 + r * p)
+        p = 0.1666666666666641 + r * (0.04166666666652895 + r * p)
+        p = 0.5000000000000011 + r * p
+    return p
 
 
 def kiln_exp(x):
-    return x if isnan(x) else exp_of_sum(x, type(x)(0))
+    rounded, k, r = halvings(within_exp(x))
+    r -= k * LN2_LOW
+    return unless_nan(x, times_two_to(1 + r * (1 + r * exp_tail(r)), rounded))
+
+
+def exp_of_sum(x, small):
+    """e^(x + small), where small holds digits that x has no room for. An exact result is exact."""
+    rounded, k, high = halvings(within_exp(x))
+    # Only where x is out of bounds can `small` be large.
+    low = pinned(clamped(small, type(x)(-0.001), type(x)(0.001)) - k * LN2_LOW)
+    r = pinned(high + low)
+    first = pinned(1 + r)
+    lost = pinned(pinned(1 - first) + r) + pinned(pinned(high - r) + low) * first
+    return times_two_to(first + pinned(r * r * exp_tail(r) + lost), rounded)
 
 
 def kiln_exp2(x):
-    if isnan(x):
-        return x
-    if abs(x) > (160 if type(x) == float32 else 1080):
-        return type(x)(inf) if x > 0 else type(x)(0)
-    k = nearest_int(x)
-    return times_two_to(1 + expm1_series((x - type(x)(k)) * LN2), k)
+    bound = type(x)(160 if type(x) == float32 else 1080)
+    power = clamped(x, -bound, bound)
+    rounded = pinned(power + rounder(x))
+    r = power - pinned(rounded - rounder(x))
+    if type(r) == float32:
+        p = 0.055503324 + r * (0.009618437 + r * (0.0013398874 + r * 0.00015353366))
+        p = 0.6931472 + r * (0.24022648 + r * p)
+    else:
+        p = 1.0178199613129043e-07 + r * (7.0737829670346495e-09 + r * 4.4347654445445993e-10)
+        p = 1.5252733493021979e-05 + r * (1.3215435283933465e-06 + r * p)
+        p = 0.001333355814677474 + r * (0.00015403530457108885 + r * p)
+        p = 0.055504108664820084 + r * (0.009618129107594122 + r * p)
+        p = 0.6931471805599453 + r * (0.2402265069591013 + r * p)
+    return unless_nan(x, times_two_to(1 + r * p, rounded))
+
+
+def expm1_times(x, power):
+    """(e^x - 1) * 2^power, where 2^power e^x is well within the range of floats."""
+    rounded, k, r = halvings(x)
+    r -= k * LN2_LOW
+    if type(r) == float32:
+        p = 0.041666355 + r * (0.008333273 + r * (0.0013941126 + r * 0.0001991431))
+        p = 0.5 + r * (0.16666667 + r * p)
+    else:
+        p = 2.755724261508742e-07 + r * (2.5109173553173556e-08 + r * 2.092449618469867e-09)
+        p = 2.4801587360687155e-05 + r * (2.7557243842562724e-06 + r * p)
+        p = 0.0013888888888866796 + r * (0.00019841269886463172 + r * p)
+        p = 0.0416666666666667 + r * (0.00833333333332151 + r * p)
+        p = 0.5 + r * (0.16666666666666677 + r * p)
+    scale = two_to(x, machine.reinterpret(rounded) + (power - exponent_bias(x)))
+    return scale * pinned(r + r * r * p) + pinned(scale - 2.0**power)
 
 
 def kiln_expm1(x):
-    if isnan(x) or abs(x) < 1e-20:
-        return x
-    if abs(x) < 0.35:
-        return expm1_series(x)
-    if abs(x) < 0.7:
-        half = expm1_series(0.5 * x)
-        return half * half + 2 * half
-    return exp(x) - 1
-
-
-def odd_series(z):
-    """1/5 + z/7 + z^2/9 + ..., where |z| < 0.03: the tail of Taylor's series for atanh and atan."""
-    if type(z) == float32:
-        p = type(z)(1 / 11)
-    else:
-        p = 1 / 17 + z * (1 / 19 + z * (1 / 21 + z * (1 / 23)))
-        p = 1 / 11 + z * (1 / 13 + z * (1 / 15 + z * p))
-    return 1 / 5 + z * (1 / 7 + z * (1 / 9 + z * p))
+    bounded = clamped(x, type(x)(-40), type(x)(89 if type(x) == float32 else 710))
+    size = 2 * pinned(expm1_times(bounded, -1))
+    return unless_nan(x, x if abs(x) < 1e-20 else size)
 
 
 def log_parts(x):
-    """x = 2^k * (1 + f), where 1 + f is within a factor of sqrt(2) of 1."""
-    k, m = exponent_of(x), type(x)(significand_of(x)) * 2.0 ** -fraction_bits(x)
-    if m > 1.4142135:
-        k, m = k + 1, m * 0.5
-    return type(x)(k), pinned(m - 1)
+    """x = 2^k * (1 + f), where 1 + f is within a factor of sqrt(2) of 1.
+
+    Where x has no finite logarithm, k is what every logarithm gives.
+    """
+    least = type(x)(2.0**-126 if type(x) == float32 else 2.0**-1022)
+    bits, root = machine.reinterpret(x), machine.reinterpret(type(x)(0.5**0.5))
+    above_least = machine.unsigned(bits - machine.reinterpret(least))
+    extra = type(x)(0)
+    if above_least >= machine.unsigned(
+        machine.reinterpret(type(x)(inf)) - machine.reinterpret(least)
+    ):
+        # A subnormal number's bits count its units, so that count is the same number, scaled.
+        bits = machine.reinterpret(type(x)(bits))
+        extra = type(x)(1 - exponent_bias(x) - fraction_bits(x)) if is_finite(x) else x
+        extra = nan if has_sign(x) else extra
+        extra = -inf if size_bits(x) == 0 else extra
+    k = machine.shr(bits - root, fraction_bits(x))
+    significand = machine.reinterpret(bits - machine.shl(k, fraction_bits(x)))
+    return pinned(type(x)(int32(k)) + extra), pinned(significand - 1)
 
 
-def kiln_log(x):
-    """The natural logarithm, from the exponent and a series for the rest."""
-    if size_bits(x) == 0:
-        return type(x)(-inf)
-    if has_sign(x):
-        return type(x)(nan)
-    if not is_finite(x):
-        return x
-    k, f = log_parts(x)
+def log_tail(f):
+    """ln(1 + f) - f."""
+    if type(f) == float32:
+        p = 0.14164287 + f * (-0.13213547 + f * (0.13000742 + f * -0.078053445))
+        p = -0.25001538 + f * (0.20002969 + f * (-0.16610722 + f * p))
+        p = -0.49999988 + f * (0.3333331 + f * p)
+        return f * f * p
     # ln(1 + f) = 2 atanh(s), and 2s = f - s * f.
     s = f / (2 + f)
     z = s * s
-    small = k * LN2_LOW - s * (f - 2 * z * (1 / 3 + z * odd_series(z)))
-    return k * LN2_HIGH + pinned(f + pinned(small))
+    p = 0.1818357585492703 + z * (0.15313736955573135 + z * 0.14799265176940485)
+    p = 0.285714287442514 + z * (0.22222198366156215 + z * p)
+    p = 0.6666666666666735 + z * (0.39999999999407043 + z * p)
+    return s * (z * p - f)
 
 
-def log_error(x, estimate):
-    """ln x - estimate: the series of `log` again, keeping what each of its larger terms lost."""
+def kiln_log(x):
     k, f = log_parts(x)
-    s = pinned(f / (2 + f))
-    sf, z = pinned(s * f), pinned(s * s)
-    s_error = (pinned(pinned(f - 2 * s) - sf) - product_error(s, f, sf)) / (2 + f)
-    cube = pinned(z * s)
-    cube_error = product_error(z, s, cube) + s * product_error(s, s, z)
-    third = pinned(cube * (1 / 3))
-    third_error = (pinned(pinned(cube - 2 * third) - third) + cube_error) * (1 / 3)
-    small = 2 * (s_error / (1 - z) + third_error + cube * z * odd_series(z))
-    large = pinned(pinned(k * LN2_HIGH - estimate) + 2 * s)
-    return pinned(pinned(large + 2 * third) + k * LN2_LOW) + small
-
-
-def scaled_log(x, high, low):
-    """ln x * (high + low), in effect rounded once, so that a power of the base gives a whole
-    number.
-    """
-    estimate = log(x)
-    if not is_finite(estimate):
-        return estimate
-    upper = upper_half(estimate)
-    rest = pinned(estimate - upper) + log_error(x, estimate)
-    return upper * high + pinned(rest * (high + low) + upper * low)
+    return k * LN2_HIGH + pinned(f + pinned(k * LN2_LOW + log_tail(f)))
 
 
 def kiln_log2(x):
-    return scaled_log(x, type(x)(1.44287109375), type(x)(-0.00017605286103659264))
+    k, f = log_parts(x)
+    tail = log_tail(f)
+    return k + pinned(f * (1 / LN2) + tail * (1 / LN2))
+
+
+def long_log(x):
+    """ln x as the sum of two floats: 2 atanh(s) again, keeping what each of its larger terms lost.
+
+    Also gives the k of `log_parts`.
+    """
+    k, f = log_parts(x)
+    inverse = 1 / (2 + f)
+    s = pinned(f * inverse)
+    if IEEE:
+        s_error = (f - 2 * s - s * f) * inverse
+    else:
+        sf = pinned(s * f)
+        s_error = (pinned(pinned(f - 2 * s) - sf) - product_error(s, f, sf)) * inverse
+    z = pinned(s * s)
+    cube = pinned(z * s)
+    cube_error = product_error(z, s, cube) + s * product_error(s, s, z)
+    third = pinned(cube * (1 / 3))
+    third_error = pinned(pinned(cube - 2 * third) - third) + cube_error
+    if type(z) == float32:
+        p = 0.40000153 + z * (0.28547028 + z * 0.23421216)
+    else:
+        p = 0.15386771101628635 + z * (0.1325648688908874 + z * 0.13199487831170137)
+        p = 0.22222222523095886 + z * (0.18181784078424468 + z * p)
+        p = 0.4000000000000229 + z * (0.2857142857008257 + z * p)
+    small = third_error * (2 / 3) + 2 * s_error * (1 + z * (1 + z)) + cube * z * p + k * LN2_LOW
+    whole = pinned(k * LN2_HIGH)
+    first = pinned(whole + 2 * s)
+    second = pinned(first + 2 * third)
+    lost = pinned(pinned(whole - first) + 2 * s) + pinned(pinned(first - second) + 2 * third)
+    small = pinned(small + lost)
+    high = pinned(second + small)
+    return high, pinned(second - high) + small, k
 
 
 def kiln_log10(x):
-    return scaled_log(x, type(x)(0.434326171875), type(x)(-3.168997174817235e-05))
+    """In effect rounded once, so that a power of ten gives a whole number."""
+    high, low, k = long_log(x)
+    factor = type(x)(0.4342944819032518)
+    factor_error = -1.010305e-08 if type(x) == float32 else 1.098319650216765e-17
+    size = pinned(high * factor)
+    size += pinned(product_error(high, factor, size) + low * factor + high * factor_error)
+    return size if is_finite(k) else k
 
 
 def kiln_log1p(x):
-    if abs(x) < 1e-20 and not isnan(x):
-        return x
     rounded = pinned(1 + x)
     estimate = log(rounded)
-    if not is_finite(estimate):
-        return estimate
     # The second term makes up for the rounding of 1 + x.
-    return estimate + (x - pinned(rounded - 1)) / rounded
+    size = estimate + (x - pinned(rounded - 1)) / rounded
+    size = size if is_finite(estimate) else estimate
+    return unless_nan(x, x if abs(x) < 1e-20 else size)
 
 
 def kiln_pow(x, y):
-    """x^y, with IEEE's rules for zeros, infinities and negative bases."""
-    if size_bits(y) == 0 or machine.reinterpret(x) == machine.reinterpret(type(x)(1)):
-        return type(x)(1)
-    is_whole = np.floor(y) == y
-    if isnan(x) or isnan(y) or x < 0 and is_finite(x) and not is_whole:
-        return type(x)(nan)
-    base = abs(x)
-    if base == 1:
-        size = base
-    elif size_bits(x) == 0 or isinf(x) or abs(y) > 1e30:
-        size = type(x)(inf) if (base > 1) == (y > 0) else type(x)(0)
-    else:
-        # e^(y ln x) magnifies any error in y ln x, so that is worked out with extra digits.
-        logarithm = log(base)
-        power = pinned(y * logarithm)
-        error = product_error(y, logarithm, power) + y * log_error(base, logarithm)
-        size = exp_of_sum(power, error)
-    is_odd = is_whole and np.floor(0.5 * y) != 0.5 * y
-    return copysign(size, x) if is_odd else size
+    # e^(y ln x) magnifies any error in y ln x, so that is worked out with extra digits.
+    high, low, k = long_log(abs(x))
+    power = pinned(y * high)
+    size = exp_of_sum(power, product_error(y, high, power) + y * low)
+    if x < 0 or not is_finite(k) or size_bits(y) > machine.reinterpret(type(y)(1e30)):
+        size = unusual_power(x, y, size)
+    return size
+
+
+def unusual_power(x, y, size):
+    """IEEE's rules for zeros, infinities and negative bases. Where none applies, |x|^y is `size`."""
+    base, is_whole = abs(x), np.floor(y) == y
+    if size_bits(x) == 0 or isinf(x) or abs(y) > 1e30:
+        size = inf if (base > 1) == (y > 0) else type(x)(0)
+    size = 1 if base == 1 else size
+    size = copysign(size, x) if is_whole and np.floor(0.5 * y) != 0.5 * y else size
+    size = nan if isnan(x) or isnan(y) or x < 0 and is_finite(x) and not is_whole else size
+    is_one = size_bits(y) == 0 or machine.reinterpret(x) == machine.reinterpret(type(x)(1))
+    return 1 if is_one else size
 
 
 def kiln_cbrt(x):
@@ -182,10 +244,8 @@ def kiln_cosh(x):
 
 
 def kiln_tanh(x):
-    if isnan(x):
-        return x
-    t = expm1(2 * min(abs(x), 20))
-    return copysign(t / (t + 2), x)
+    t = expm1_times(2 * min(abs(x), 20), 0)
+    return unless_nan(x, copysign(t / (t + 2), x))
 
 
 def kiln_asinh(x):

@@ -1,11 +1,14 @@
 """A float's bits, and the exact arithmetic that the other math functions are built on.
 
-The files in this folder are WGSL's math library. WGSL lacks many functions, lets others be wrong by
-thousands of ulps, and leaves the edges of all undefined. So `kiln_exp` stands for `exp`, and so on,
-and only arithmetic, rounding and `sqrt` are the device's own.
+The files in this folder are the math library of `cpu` and `wgpu`. `kiln_exp` stands for `exp`, and so
+on, and only arithmetic, rounding and `sqrt` are the device's own. Each function is compiled for
+float32 and float64. The float32 form must use no 64-bit type, which laptops' GPUs lack.
 
-Each function is compiled for float32 and float64. The float32 form must use no 64-bit type, which
-laptops' GPUs lack. Tests for NaN go by bits, since a driver may assume that there is none.
+`IEEE` is true on `cpu`. There `a * b + c`, written as one expression, is rounded once, and all else
+is done as written. A GPU's driver may or may not fuse, may regroup, and may assume that nothing is NaN.
+
+The common functions are inlined into SIMD code, so they choose with `a if c else b`, and keep `if` for
+what is rare. `tests/oracle/minimax.py` fits the polynomials.
 """
 
 
@@ -61,24 +64,44 @@ def significand_of(x):
     return machine.unsigned(bits & (leading - 1) | leading)
 
 
-def times_two_to(x, power):
-    """x * 2^power. That factor may be out of range, so half goes straight into x's exponent."""
-    bits, half = machine.reinterpret(x), machine.shr(power, 1)
-    partly = bits + machine.shl(type(bits)(half), fraction_bits(x))
-    rest = machine.shl(type(bits)(power - half + exponent_bias(x)), fraction_bits(x))
-    return machine.reinterpret(partly) * machine.reinterpret(rest)
+def rounder(x):
+    """A number so large that a sum with it has no room for a fraction, and ends in a whole number.
+
+    Twice the exponent's bias is added for `times_two_to`.
+    """
+    return type(x)((3 << 22) + 2 * 127 if type(x) == float32 else (3 << 51) + 2 * 1023)
 
 
-def nearest_int(x):
-    """x, rounded: the sum below has no room for a fraction, so its last bits are just that."""
-    shift = type(x)(3 << (fraction_bits(x) - 1))
-    return int32(machine.reinterpret(x + shift) - machine.reinterpret(shift))
+def two_to(x, field):
+    """The power of two, of x's type, that has the last bits of `field` as its exponent field."""
+    return machine.reinterpret(machine.shl(field, fraction_bits(x)))
+
+
+def times_two_to(x, rounded):
+    """x * 2^k, where `rounded` is k + rounder. That factor may be out of range, so it comes in halves."""
+    fields = machine.unsigned(machine.reinterpret(rounded))
+    half = machine.shr(fields, 1)
+    return pinned(x * two_to(x, half)) * two_to(x, fields - half)
+
+
+def clamped(x, low, high):
+    return min(max(x, low), high)
+
+
+def unless_nan(x, result):
+    """`result`, which IEEE's arithmetic makes NaN if x is."""
+    if IEEE:
+        return result
+    return x if isnan(x) else result
 
 
 def pinned(x):
     """This is x, but a driver cannot tell, and so cannot regroup the arithmetic on either side."""
-    least = type(x)(-3.4028234663852886e38 if type(x) == float32 else -1.7976931348623157e308)
-    return least if x < least else x
+    if IEEE:
+        return x
+    # Only the last NaN changes, to the one before it.
+    last = 0x7FFFFFFF if type(x) == float32 else 0x7FFFFFFFFFFFFFFF
+    return machine.reinterpret(min(machine.reinterpret(x), last - 1))
 
 
 def upper_half(x):
@@ -88,6 +111,8 @@ def upper_half(x):
 
 def product_error(a, b, product):
     """What was lost in rounding a * b to the product."""
+    if IEEE:
+        return a * b - product
     a_high, b_high = upper_half(a), upper_half(b)
     a_low, b_low = pinned(a - a_high), pinned(b - b_high)
     error = pinned(a_high * b_high - product)
@@ -97,6 +122,19 @@ def product_error(a, b, product):
 
 def kiln_fmod(x, y):
     """The remainder of x / y, with the sign of x."""
+    if not IEEE:
+        return long_remainder(x, y)
+    a, b = abs(x), abs(y)
+    quotient = np.trunc(a / b)
+    # The quotient may have been rounded past a whole number. What is left is exact all the same.
+    rest = a - quotient * b
+    rest = rest + b if rest < 0 else rest
+    if not (quotient < 2.0 ** fraction_bits(x) and rest < b):
+        rest = long_remainder(a, b)
+    return copysign(rest, x)
+
+
+def long_remainder(x, y):
     if not is_finite(x) or isnan(y) or size_bits(y) == 0:
         return type(x)(nan)
     if size_bits(x) < size_bits(y):
@@ -108,24 +146,18 @@ def kiln_fmod(x, y):
         step = min(places, 8 if type(x) == float32 else 11)
         rest = machine.shl(rest, step) % divisor
         places -= step
-    size = type(x)(rest)
-    if rest != 0:
-        size = times_two_to(size, exponent_of(y) - fraction_bits(y))
-    return copysign(size, x)
+    power = type(x)(exponent_of(y) - fraction_bits(y))
+    return copysign(times_two_to(type(x)(rest), power + rounder(x)), x)
 
 
 def kiln_hypot(x, y):
-    if isinf(x) or isinf(y):
-        return type(x)(inf)
-    if isnan(x) or isnan(y):
-        return type(x)(nan)
-    # A power of two keeps the squares in range, and rounds nothing.
-    far = type(x)(2.0**90 if type(x) == float32 else 2.0**600)
+    size = sqrt(x * x + y * y)
     edge = 2.0**50 if type(x) == float32 else 2.0**450
-    size, scale, back = max(abs(x), abs(y)), type(x)(1), type(x)(1)
-    if size > edge:
-        scale, back = 1 / far, far
-    elif size < 1 / edge:
-        scale, back = far, 1 / far
-    a, b = pinned(x * scale), pinned(y * scale)
-    return sqrt(a * a + b * b) * back
+    if not 1 / edge < size < edge or not IEEE and not is_finite(size):
+        # A power of two keeps the squares in range, and rounds nothing.
+        far = type(x)(2.0**90 if type(x) == float32 else 2.0**600)
+        scale, back = (1 / far, far) if max(abs(x), abs(y)) > 1 else (far, 1 / far)
+        a, b = pinned(x * scale), pinned(y * scale)
+        size = unless_nan(x, unless_nan(y, sqrt(a * a + b * b) * back))
+        size = inf if isinf(x) or isinf(y) else size
+    return size

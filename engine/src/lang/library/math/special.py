@@ -1,6 +1,6 @@
 """The error and gamma functions.
 
-Each polynomial here is mpmath's `chebyfit` of the function and range in its comment.
+A polynomial whose comment gives a function and a range is mpmath's `chebyfit` of it.
 """
 
 
@@ -50,9 +50,23 @@ def erfc_from_half(x):
 
 
 def kiln_erf(x):
-    if isnan(x):
-        return x
-    return copysign(erf_to_one(abs(x)) if abs(x) < 1 else 1 - erfc_from_half(abs(x)), x)
+    a = abs(x)
+    # From 1 on, this is the logarithm of erfc, until that is too small to matter.
+    t = min(a, 4 if type(x) == float32 else 6) - 1
+    if type(t) == float32:
+        p = -0.04145862 + t * (0.009810645 + t * (-0.0017604894 + t * 0.00016667489))
+        p = -1.8496056 + t * (-2.638966 + t * (-0.84312755 + t * p))
+    else:
+        p = 2.706766524025366e-09 + t * (-3.0254935521308217e-10 + t * 1.4140776816038063e-11)
+        p = 3.638978611392368e-10 + t * (-1.1464500553481617e-08 + t * p)
+        p = -2.2812423449985063e-06 + t * (3.1355637771649506e-07 + t * p)
+        p = -2.7308268345077574e-05 + t * (9.821164270959102e-06 + t * p)
+        p = 0.00023729539444178514 + t * (2.635357434663531e-05 + t * p)
+        p = 0.010033824342163164 + t * (-0.0019778959779463683 + t * p)
+        p = -0.8431072563632145 + t * (-0.0415610979461833 + t * p)
+        p = -1.8496055099332485 + t * (-2.6389675142347055 + t * p)
+    near, far = erf_to_one(a), 1 - exp(p)
+    return unless_nan(x, copysign(near if a < 1 else far, x))
 
 
 def kiln_erfc(x):
