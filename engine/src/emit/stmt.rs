@@ -195,6 +195,7 @@ fn summary(kind: &FaultKind) -> &'static str {
         FaultKind::Index { .. } => "index out of range",
         FaultKind::ZeroDivision => "division by zero",
         FaultKind::Assertion { .. } => "assertion failed",
+        FaultKind::Raised { .. } => "exception raised",
         FaultKind::Overflow { .. } => "integer too large",
         FaultKind::NegativePower => "negative power",
         FaultKind::RangeOverflow => "counter too large",

@@ -41,6 +41,10 @@ pub enum FaultKind {
     Assertion {
         message: Option<String>,
     },
+    /// A `raise`, as Python would print it: `ValueError: too big`.
+    Raised {
+        text: String,
+    },
     /// The first value is a Python int that `ty` cannot hold.
     Overflow {
         ty: Ty,

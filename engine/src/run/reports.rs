@@ -28,6 +28,7 @@ pub fn fault(
         FaultKind::Assertion { message } => {
             (format!("AssertionError: {}", message.as_deref().unwrap_or("this is false")), "check the inputs, or `print` the values just before")
         }
+        FaultKind::Raised { text } => (text.clone(), "check the inputs, or `print` the values just before"),
         FaultKind::Overflow { ty } => (
             format!("OverflowError: the Python int {first} does not fit in {ty}"),
             "convert the other operand with `int64(...)`, or make this one wrap with a cast such as `int32(...)`",
