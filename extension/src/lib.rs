@@ -1,6 +1,7 @@
 //! `kiln._native`: the engine in Python's own process, and the `kiln` command.
 
 mod client;
+mod declared;
 mod runtime;
 mod shortcut;
 mod values;

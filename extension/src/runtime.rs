@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString};
 
 use crate::client::{InProcess, is_interrupted, take_raised};
+use crate::declared::{Declared, Example};
 use crate::shortcut::Shortcut;
 
 #[pyclass(frozen, module = "kiln._native")]
@@ -95,6 +96,7 @@ impl Runtime {
     }
 
     /// See [`Shortcut`].
+    #[expect(clippy::too_many_arguments, reason = "they are the fields of the result")]
     fn shortcut(
         runtime: Py<Runtime>,
         kernel: usize,
@@ -103,7 +105,9 @@ impl Runtime {
         attributes: Vec<(Py<PyAny>, Py<PyString>, Py<PyAny>)>,
         absent: Py<PyAny>,
         captured: Vec<Py<PyAny>>,
+        declared: Option<Vec<Example<'_>>>,
     ) -> Shortcut {
-        Shortcut { runtime, kernel, parameters, items, attributes, absent, captured }
+        let declared = declared.iter().flatten().map(Declared::like).collect();
+        Shortcut { runtime, kernel, parameters, items, attributes, absent, captured, declared }
     }
 }

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 
 use crate::client::InProcess;
+use crate::declared::Declared;
 use crate::runtime::Runtime;
 use crate::values::value;
 
@@ -28,6 +29,8 @@ pub struct Shortcut {
     pub absent: Py<PyAny>,
     /// The arrays that follow a call's own arguments.
     pub captured: Vec<Py<PyAny>>,
+    /// For each parameter, if the kernel has signatures.
+    pub declared: Vec<Declared>,
 }
 
 impl Shortcut {
@@ -62,7 +65,11 @@ impl Shortcut {
         let mut values = Vec::with_capacity(self.parameters + self.captured.len());
         for given in args.iter_borrowed().chain(self.captured.iter().map(|it| it.bind_borrowed(py)))
         {
-            values.push(value(&given)?);
+            let (value, declared) = (value(&given)?, self.declared.get(values.len()));
+            values.push(match declared {
+                Some(declared) => declared.convert(value)?,
+                None => value,
+            });
         }
         let shared_bytes = grid.map_or(0, |grid| grid.2);
         Some(Invocation {

@@ -7,7 +7,7 @@ use kiln_engine::lang::Number;
 use kiln_engine::run::driver::{ArrayRef, Value};
 use numpy::npyffi::PyArrayObject_fields;
 use numpy::npyffi::flags::{NPY_ARRAY_ALIGNED, NPY_ARRAY_WRITEABLE};
-use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -34,7 +34,7 @@ pub fn value(given: &Bound<'_, PyAny>) -> Option<Value> {
         |at: usize, module, name| TYPES[at].import(py, module, name).is_ok_and(|it| it.is(&kind));
     if is(0, "kiln", "DeviceArray") {
         let (view, buffer, base): (Bound<'_, PyUntypedArray>, _, u64) =
-            given.getattr(intern!(py, "operand")).ok()?.extract().ok()?;
+            given.getattr(intern!(py, "plain_operand")).ok()?.extract().ok()?;
         let array = describe(&view)?;
         Some(Value::Array(ArrayRef { buffer, address: array.address.checked_sub(base)?, ..array }))
     } else if is(1, "numpy", "float32") {
@@ -50,9 +50,9 @@ pub fn value(given: &Bound<'_, PyAny>) -> Option<Value> {
     }
 }
 
-fn describe(array: &Bound<'_, PyUntypedArray>) -> Option<ArrayRef> {
-    let element = array.dtype();
-    let dtype = match (element.kind(), element.itemsize()) {
+/// The type of an element or of its parts, and whether it is complex.
+pub fn element(descriptor: &Bound<'_, PyArrayDescr>) -> Option<(DType, bool)> {
+    let dtype = match (descriptor.kind(), descriptor.itemsize()) {
         (b'b', 1) => DType::Bool,
         (b'i', 1) => DType::I8,
         (b'u', 1) => DType::U8,
@@ -66,15 +66,21 @@ fn describe(array: &Bound<'_, PyUntypedArray>) -> Option<ArrayRef> {
         (b'f', 8) | (b'c', 16) => DType::F64,
         _ => return None,
     };
+    Some((dtype, descriptor.kind() == b'c'))
+}
+
+fn describe(array: &Bound<'_, PyUntypedArray>) -> Option<ArrayRef> {
+    let descriptor = array.dtype();
+    let (dtype, is_complex) = element(&descriptor)?;
     // SAFETY: It points to an array, which `array` keeps alive.
     let PyArrayObject_fields { data, flags, .. } = unsafe { &(*array.as_array_ptr()).fields };
     let has = |flag: c_int| flags & flag != 0;
-    let is_plain = has(NPY_ARRAY_ALIGNED) && element.is_native_byteorder() != Some(false);
+    let is_plain = has(NPY_ARRAY_ALIGNED) && descriptor.is_native_byteorder() != Some(false);
     (is_plain && array.ndim() > 0).then(|| ArrayRef {
         buffer: None,
         address: data.expose_provenance() as u64,
         dtype,
-        is_complex: element.kind() == b'c',
+        is_complex,
         shape: array.shape().iter().map(|&length| length as u64).collect(),
         strides: array.strides().iter().map(|&stride| stride as i64).collect(),
         is_writable: has(NPY_ARRAY_WRITEABLE),

@@ -2,7 +2,8 @@
 //
 // It keeps the rules in `cuda.h` that Kiln could break: work needs a current context, handles must
 // be alive, an image must suit the device, a kernel's failure shows only at the next wait, and
-// after it every call fails until the process ends.
+// after it every call fails until the process ends. Kernels run at once, but count as running until
+// a wait, and nothing may be freed under them. A queued copy is made as late as it can be.
 #include <dlfcn.h>
 #include <sys/mman.h>
 
@@ -10,6 +11,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <deque>
+#include <functional>
 #include <list>
 #include <map>
 #include <optional>
@@ -47,7 +50,8 @@ struct Module {
 
 struct Event {
     std::optional<std::chrono::steady_clock::time_point> time;
-    bool is_awaited;
+    // How much work had been queued when it was recorded.
+    long position;
 };
 
 struct Context {
@@ -55,6 +59,11 @@ struct Context {
     std::map<char *, size_t> buffers;
     std::set<Module *> modules;
     std::set<Event *> events;
+    std::map<char *, size_t> pinned;
+    // Counts of the work that has been queued, and that a wait has seen the end of.
+    long queued, awaited;
+    // Copies that have yet to be made, each with its position in the queue.
+    std::deque<std::pair<long, std::function<void()>>> copies;
 };
 
 bool is_started;
@@ -62,6 +71,8 @@ Context contexts[DEVICES];
 thread_local Context *current;
 // A kernel's failure, before and after a wait has met it.
 Result pending, poison;
+// For tests to read.
+long waits, pinned_bytes, last_foreign_stream;
 
 long setting(const char *name, long otherwise) {
     const char *value = std::getenv(name);
@@ -77,21 +88,43 @@ Result check_device(int device) {
     return device >= 0 && device < DEVICES ? SUCCESS : INVALID_DEVICE;
 }
 
-Result wait() {
-    for (Event *event : current->events) {
-        event->is_awaited = true;
+void make_copies(long position) {
+    auto &copies = current->copies;
+    for (; !copies.empty() && copies.front().first <= position; copies.pop_front()) {
+        copies.front().second();
     }
+}
+
+Result queue(void *stream, std::function<void()> copy) {
+    REQUIRE(!stream, INVALID_HANDLE);
+    current->copies.emplace_back(++current->queued, copy);
+    return SUCCESS;
+}
+
+Result wait(long position) {
+    make_copies(position);
+    waits++;
+    current->awaited = std::max(current->awaited, position);
     return poison = pending;
+}
+
+void require_idle(const char *deed) {
+    if (current->awaited < current->queued) {
+        std::fprintf(stderr, "%s while work was queued\n", deed);
+        std::abort();
+    }
+}
+
+bool holds(const std::map<char *, size_t> &buffers, char *start, size_t bytes) {
+    const auto next = buffers.upper_bound(start);
+    return next != buffers.begin() && start + bytes <= std::prev(next)->first + std::prev(next)->second;
 }
 
 Result copy(void *to, const void *from, size_t bytes, char *on_device) {
     ENTER();
-    const auto next = current->buffers.upper_bound(on_device);
-    REQUIRE(next != current->buffers.begin(), INVALID_VALUE);
-    const auto [buffer, size] = *std::prev(next);
-    REQUIRE(on_device + bytes <= buffer + size, INVALID_VALUE);
-    std::memcpy(to, from, bytes);
-    return wait();
+    REQUIRE(holds(current->buffers, on_device, bytes), INVALID_VALUE);
+    queue(nullptr, [=] { std::memcpy(to, from, bytes); });
+    return wait(current->queued);
 }
 
 bool is_loaded(const Kernel *kernel) {
@@ -170,12 +203,18 @@ Result cuDevicePrimaryCtxRetain(Context **context, int device) {
 Result cuDevicePrimaryCtxRelease_v2(int device) {
     REQUIRE(!check_device(device) && contexts[device].users > 0, INVALID_CONTEXT);
     Context &context = contexts[device];
-    const size_t alive = context.buffers.size() + context.modules.size() + context.events.size();
+    const size_t alive = context.buffers.size() + context.modules.size() + context.events.size() +
+                         context.pinned.size();
     if (--context.users == 0 && alive > 0 && !poison) {
         std::fprintf(stderr, "a context was released before %zu of its handles\n", alive);
         std::abort();
     }
     return SUCCESS;
+}
+
+Result cuCtxGetCurrent(Context **context) {
+    *context = current;
+    return check_device(0);
 }
 
 Result cuCtxSetCurrent(Context *context) {
@@ -204,6 +243,7 @@ Result cuMemAlloc_v2(char **buffer, size_t bytes) {
 Result cuMemFree_v2(char *buffer) {
     ENTER();
     REQUIRE(current->buffers.count(buffer), INVALID_VALUE);
+    require_idle("memory was freed");
     const size_t bytes = current->buffers.extract(buffer).mapped(), open = whole_pages(bytes);
     munmap(buffer + bytes - open, open + GUARD_BYTES);
     return SUCCESS;
@@ -215,6 +255,56 @@ Result cuMemcpyHtoD_v2(char *to, const void *from, size_t bytes) {
 
 Result cuMemcpyDtoH_v2(void *to, char *from, size_t bytes) {
     return copy(to, from, bytes, from);
+}
+
+Result cuMemcpyHtoDAsync_v2(char *to, char *from, size_t bytes, void *stream) {
+    ENTER();
+    REQUIRE(holds(current->buffers, to, bytes) && holds(current->pinned, from, bytes), INVALID_VALUE);
+    pinned_bytes += bytes;
+    return queue(stream, [=] { std::memcpy(to, from, bytes); });
+}
+
+Result cuMemcpyDtoHAsync_v2(char *to, char *from, size_t bytes, void *stream) {
+    ENTER();
+    REQUIRE(holds(current->pinned, to, bytes) && holds(current->buffers, from, bytes), INVALID_VALUE);
+    pinned_bytes += bytes;
+    return queue(stream, [=] { std::memcpy(to, from, bytes); });
+}
+
+Result cuMemcpyDtoDAsync_v2(char *to, char *from, size_t bytes, void *stream) {
+    ENTER();
+    REQUIRE(holds(current->buffers, to, bytes) && holds(current->buffers, from, bytes), INVALID_VALUE);
+    return queue(stream, [=] { std::memcpy(to, from, bytes); });
+}
+
+Result cuMemsetD8Async(char *to, unsigned char value, size_t bytes, void *stream) {
+    ENTER();
+    REQUIRE(holds(current->buffers, to, bytes), INVALID_VALUE);
+    return queue(stream, [=] { std::memset(to, value, bytes); });
+}
+
+Result cuMemHostAlloc(char **memory, size_t bytes, unsigned flags) {
+    ENTER();
+    REQUIRE(bytes > 0 && flags == 0, INVALID_VALUE);
+    current->pinned[*memory = new char[bytes]] = bytes;
+    return SUCCESS;
+}
+
+Result cuMemFreeHost(char *memory) {
+    ENTER();
+    REQUIRE(current->pinned.erase(memory), INVALID_VALUE);
+    require_idle("pinned memory was freed");
+    delete[] memory;
+    return SUCCESS;
+}
+
+Result cuPointerGetAttribute(int *value, int attribute, char *address) {
+    const int device_ordinal = 9;
+    REQUIRE(attribute == device_ordinal, INVALID_VALUE);
+    for (*value = 0; *value < DEVICES; ++*value) {
+        if (holds(contexts[*value].buffers, address, 1)) return SUCCESS;
+    }
+    return INVALID_VALUE;
 }
 
 Result cuModuleLoadData(Module **module, const void *data) {
@@ -231,6 +321,7 @@ Result cuModuleLoadData(Module **module, const void *data) {
 Result cuModuleUnload(Module *module) {
     ENTER();
     REQUIRE(current->modules.erase(module), INVALID_HANDLE);
+    require_idle("a module was unloaded");
     dlclose(module->library);
     delete module;
     return SUCCESS;
@@ -260,6 +351,7 @@ Result cuLaunchKernel(Kernel *kernel, unsigned bx, unsigned by, unsigned bz, uns
     REQUIRE(threads > 0 && threads <= 1024 && threads <= kernel->most_threads, INVALID_VALUE);
     REQUIRE(bx > 0 && by > 0 && bz > 0 && bx <= 0x7fffffff, INVALID_VALUE);
     REQUIRE(tz <= 64 && by <= 65535 && bz <= 65535 && !shared_bytes && !extra, INVALID_VALUE);
+    make_copies(current->queued++);
     if (!pending) {
         const Result results[] = {SUCCESS, ILLEGAL_ADDRESS, ILLEGAL_INSTRUCTION, LAUNCH_FAILED};
         pending = results[int(run_grid(*kernel, {bx, by, bz}, {tx, ty, tz}, parameters))];
@@ -285,21 +377,41 @@ Result cuEventDestroy_v2(Event *event) {
 Result cuEventRecord(Event *event, void *stream) {
     ENTER();
     REQUIRE(current->events.count(event) && !stream, INVALID_HANDLE);
-    *event = {std::chrono::steady_clock::now(), false};
+    *event = {std::chrono::steady_clock::now(), current->queued};
     return SUCCESS;
 }
 
 Result cuEventSynchronize(Event *event) {
     ENTER();
     REQUIRE(current->events.count(event), INVALID_HANDLE);
-    return wait();
+    return wait(event->position);
 }
+
+// The first query finds the work still running, and the next finds it done.
+Result cuEventQuery(Event *event) {
+    ENTER();
+    REQUIRE(current->events.count(event), INVALID_HANDLE);
+    REQUIRE(event->position > current->awaited, SUCCESS);
+    wait(event->position);
+    return NOT_READY;
+}
+
+Result cuStreamSynchronize(void *stream) {
+    ENTER();
+    REQUIRE(stream, wait(current->queued));
+    last_foreign_stream = long(stream);
+    return SUCCESS;
+}
+
+long stand_in_waits() { return waits; }
+long stand_in_pinned_bytes() { return pinned_bytes; }
+long stand_in_last_foreign_stream() { return last_foreign_stream; }
 
 Result cuEventElapsedTime(float *milliseconds, Event *start, Event *end) {
     ENTER();
     for (Event *event : {start, end}) {
         REQUIRE(current->events.count(event) && event->time, INVALID_HANDLE);
-        REQUIRE(event->is_awaited, NOT_READY);
+        REQUIRE(event->position <= current->awaited, NOT_READY);
     }
     *milliseconds = std::chrono::duration<float, std::milli>(*end->time - *start->time).count();
     return SUCCESS;

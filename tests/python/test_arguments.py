@@ -2,8 +2,11 @@
 
 import array
 
+import kiln
 import numpy as np
 import pytest
+from conftest import KILN
+from kiln import cuda
 from Urutu import Urutu
 
 pytestmark = pytest.mark.usefixtures("device")
@@ -155,3 +158,53 @@ def test_what_cannot_be_passed_is_named():
     for arguments, kind, words in refusals:
         with pytest.raises(kind, match=words):
             copy([1], *arguments)
+
+
+class Tensor:
+    """Another library's array, which offers only DLPack."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+def test_tensors_may_be_captured_or_have_no_dimensions():
+    weights = Tensor(np.array([1, 10]))
+
+    @cuda.jit
+    def weigh(out, factor):
+        out[cuda.grid(1)] = weights[cuda.grid(1)] * factor
+
+    out = cuda.device_array_like(weights)
+    weigh[1, 2](out, Tensor(np.array(3)))
+    assert list(np.from_dlpack(out)) == [3, 30]
+    # A negative stride would abort PyTorch.
+    reversed_ = np.from_dlpack(out[::-1])
+    assert (list(reversed_), reversed_.strides) == ([30, 3], (8,))
+
+
+@pytest.mark.parametrize("size", [65_537, 1 << 20, (3 << 20) + 1])
+def test_large_arrays_go_there_and_back_whole(size, engine):
+    @cuda.jit
+    def touch(a):
+        a[-1] = a[0] + 1
+
+    a = np.random.default_rng(size).integers(100, size=size, dtype=np.uint8)
+    expected = np.append(a[:-1], a[0] + 1)
+    touch[1, 1](a)
+    assert np.array_equal(a, expected) and np.array_equal(cuda.to_device(a).copy_to_host(), a)
+    assert engine != "worker" or kiln._link.outermost._window
+
+
+def test_large_arrays_use_the_pipe_where_memory_cannot_be_shared(monkeypatch):
+    monkeypatch.setattr(kiln._pipe, "_open_window", lambda *_: memoryview(b""))
+    monkeypatch.setattr(kiln._link, "outermost", kiln._pipe.PipeLink.start([KILN, "worker"]))
+    kiln.use("cpu")
+    a = np.arange(1 << 19)
+    assert np.array_equal(cuda.to_device(a).copy_to_host(), a)
+    kiln._link.outermost._close()

@@ -40,6 +40,29 @@ def test_every_form_of_jit_and_of_launch(decorator):
     assert a.tolist() == [4] * 300
 
 
+def test_repeated_calls_convert_as_the_first_did(engine, monkeypatch):
+    @cuda.jit(["void(float64[:], float32, uint8)", "void(int64[:], int32, uint8)"])
+    def store(out, x, small=7):
+        out[0], out[1] = x, small
+
+    floats, ints = np.zeros(2), np.zeros(2, np.int64)
+    for out, kind in [(floats, np.float32), (ints, np.int32)] * 2:
+        for x in 0.1, 2.7, -3, 2**24 + 1, np.float64(0.3), True:
+            store[1, 1](out, x, 200)
+            store[1, 1](out, x=x)
+            assert list(out) == [kind(x), 7]
+    for wrong in [(ints, 1, 256), (ints, 1, -1), (ints, 2**31, 1)]:
+        store[1, 1](ints, 1, 1)
+        with pytest.raises(OverflowError):
+            store[1, 1](*wrong)
+    with pytest.raises(TypeError, match="multiple values for argument 'x'"):
+        store[1, 1](ints, 1, x=1)
+    if engine == "in-process":
+        monkeypatch.setattr(store, "_prepare", None)
+    store[1, 1](small=255, x=-5, out=ints)
+    assert list(ints) == [-5, 255]
+
+
 def test_signatures_convert_and_refuse():
     @cuda.jit("int32(float32)", device=True)
     def whole(x):

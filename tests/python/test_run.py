@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pexpect
 import pytest
 from conftest import KILN
 
@@ -214,3 +215,26 @@ def test_type_names_come_from_numba_cuda_too(command, write):
         print(x, vectorize([float32(float32)])(lambda v: v + 1)(np.float32(1)))
     """)
     assert "[3 2 1 0] 2.0" in command("run", script).stdout
+
+
+ECHO = """
+    import sys
+    print(input("name? ").upper(), sys.stdin.isatty())
+    if not sys.stdin.isatty():
+        print(sys.stdin.read().split())
+"""
+
+
+def test_a_driver_reads_standard_input(command, write):
+    words = [KILN, "run", write(ECHO)]
+    ran = subprocess.run(words, input="é\n1 2", capture_output=True, encoding="utf-8", timeout=60)
+    assert ran.stdout == "name? É False\n['1', '2']\n", ran.stderr
+
+
+def test_a_driver_reads_the_terminal(command, write):
+    terminal = pexpect.spawn(KILN, ["run", str(write(ECHO))], timeout=60)
+    terminal.expect_exact("name? ")
+    terminal.sendline("kiln")
+    terminal.expect_exact("KILN True")
+    terminal.expect(pexpect.EOF)
+    assert terminal.wait() == 0

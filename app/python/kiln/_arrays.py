@@ -41,8 +41,11 @@ class Buffer:
         self, link: _link.Link, id: int, mirror: NDArray[Any], owner: object = None
     ) -> None:
         self.link, self.id, self.mirror, self.owner = link, id, mirror, owner
+        link.may_queue = True
         self.base = address_of(mirror)
         self.lock = allocate_lock()
+        #: Its CUDA device and its address there, once another library has it too.
+        self.shared: tuple[int, int] | None = None
 
     def __del__(self) -> None:
         self.link.released.append(self.id)
@@ -62,14 +65,22 @@ def _is_laid_out_like(first: NDArray[Any], second: NDArray[Any]) -> bool:
     return is_alike and any(orders[0])
 
 
+def is_array(value: object) -> bool:
+    """Whether it is an array of NumPy's, of Kiln's, or of a library that shares its memory."""
+    kind = type(value)
+    return hasattr(kind, "__dlpack__") or hasattr(kind, "__cuda_array_interface__")
+
+
 class DeviceArray:
-    """An array on a device. Slices are views of it. Methods ignore `stream`, and wait."""
+    """An array on a device. Slices are views of it. Its copies wait, whatever their `stream`."""
 
     def __init__(self, view: NDArray[Any], buffer: Buffer | None) -> None:
         """With no `buffer`, `view` is the array itself, which `cpu` shares with NumPy."""
         self._view, self._buffer = view, buffer
-        #: The layout, the buffer's id and the address of its mirror. The extension reads this.
+        #: The layout, the buffer's id and the address of its mirror.
         self.operand = (view, buffer.id, buffer.base) if buffer else (view, None, 0)
+        #: The extension reads this. Other libraries' arrays may overlap, which it would not see.
+        self.plain_operand = None if buffer and buffer.owner is not None else self.operand
         self.shape: tuple[int, ...] = view.shape
         self.strides: tuple[int, ...] = view.strides
         self.dtype: np.dtype[Any] = view.dtype

@@ -46,4 +46,5 @@ def use(device: str | Device | None) -> None:
 
 
 def synchronize() -> None:
-    """Waits for this thread's launches and copies, each of which has already waited for itself."""
+    """Waits for the launches that are queued, and raises the first fault among them."""
+    _link.wait()

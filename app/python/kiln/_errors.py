@@ -72,9 +72,13 @@ def problems_of(error: BaseException) -> list[Problem]:
     return list(getattr(error, "_kiln_problems", []))
 
 
-def from_engine(failure: dict[str, Any], locate: Locator | None) -> Exception:
-    """`locate` finds the place for a span of the kernel's gathered text."""
+def from_engine(
+    failure: dict[str, Any], locate: Locator | None, kernels: dict[int, Locator] | None = None
+) -> Exception:
+    """`locate` finds the place for a span of the called kernel's text, and `kernels` of any."""
     [(kind, detail)] = failure.items()
+    if kind == "thread" and kernels:
+        locate, detail = kernels[detail[0]], detail[1]
     if kind in _PLAIN:
         return _PLAIN[kind](detail)
     problems = [_problem(it, locate) for it in (detail if kind == "compile" else [detail])]

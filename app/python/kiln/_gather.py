@@ -11,6 +11,7 @@ import builtins
 import inspect
 from bisect import bisect_right
 from collections.abc import Callable
+from functools import partial
 from itertools import accumulate
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
@@ -18,9 +19,12 @@ from typing import Any
 import numpy as np
 
 from . import _literals, _source
-from ._arrays import DeviceArray
-from ._errors import CompileError, Place
+from ._arrays import is_array
+from ._errors import CompileError, Locator, Place
 from .types import Number, Signature
+
+#: By line of the gathered text: its file, its function and the line that it was.
+_Origins = dict[int, tuple[str, str, _source.Line]]
 
 
 class Compilable:
@@ -80,6 +84,17 @@ def _can_change(value: object) -> bool:
     return isinstance(value, list) or (isinstance(value, tuple) and any(map(_can_change, value)))
 
 
+def _locate(lines: list[str], origins: _Origins, start: int, end: int) -> Place | None:
+    starts = [0, *accumulate(len(line.encode()) + 1 for line in lines)]
+    at = bisect_right(starts, start) - 1
+    if at not in origins:
+        return None
+    file, function, line = origins[at]
+    shift = line.shift - starts[at]
+    end = min(end, starts[at + 1] - 1)
+    return Place(file, line.number, max(start + shift, 0), max(end + shift, 0), function)
+
+
 class Gathered:
     """Unless `with_python`, `cpu.` functions are gathered as kernel language."""
 
@@ -92,7 +107,9 @@ class Gathered:
         self.functions: list[Callable[..., Any]] = []
         self._with_python = with_python
         self._lines = list(_literals.PREAMBLE)
-        self._origins: dict[int, tuple[str, str, _source.Line]] = {}
+        self._origins: _Origins = {}
+        #: It holds none of the captured values, and so may be kept for ever.
+        self.locate: Locator = partial(_locate, self._lines, self._origins)
         self._aliases: dict[int, str | None] = {}
         self.name = self._function(kernel)
         self.text = "\n".join(self._lines) + "\n"
@@ -106,16 +123,6 @@ class Gathered:
         """For each line of the text, the line of `file` that it is."""
         origins = map(self._origins.get, range(len(self._lines)))
         return [it[2].number if it and it[0] == file else None for it in origins]
-
-    def locate(self, start: int, end: int) -> Place | None:
-        starts = [0, *accumulate(len(line.encode()) + 1 for line in self._lines)]
-        at = bisect_right(starts, start) - 1
-        if at not in self._origins:
-            return None
-        file, function, line = self._origins[at]
-        shift = line.shift - starts[at]
-        end = min(end, starts[at + 1] - 1)
-        return Place(file, line.number, max(start + shift, 0), max(end + shift, 0), function)
 
     def _function(self, given: Compilable | FunctionType) -> str:
         """Writes a function after all that it needs, and gives the name of its `def`."""
@@ -210,7 +217,7 @@ class Gathered:
         self.watched.is_volatile |= _can_change(value)
         if statement := _literals.binding(name, value):
             return statement
-        if isinstance(value, np.ndarray | DeviceArray):
+        if is_array(value):
             return f'{name} = _kiln_argument("{self._array(name, value)}")'
         if not isinstance(value, Compilable):
             value = getattr(value, "py_func", value)  # One of Numba's own, from `@njit`.
@@ -259,7 +266,7 @@ class Gathered:
 
 def _is_namespace(value: object) -> bool:
     """Whether its attributes are found here, and not by the compiler."""
-    is_known = isinstance(value, np.ndarray | DeviceArray) or _literals.binding("_", value)
+    is_known = is_array(value) or _literals.binding("_", value)
     return not is_known or (isinstance(value, tuple) and hasattr(value, "_fields"))
 
 

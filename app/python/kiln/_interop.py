@@ -15,6 +15,7 @@ from ._errors import UnsupportedError
 
 # DLPack's numbers for kinds of memory.
 _CPU, _CUDA = 1, 2
+_LEGACY_STREAM = 1
 
 
 class _TensorHead(ctypes.Structure):
@@ -43,9 +44,12 @@ def as_array(value: Any) -> NDArray[Any] | DeviceArray | None:
     if isinstance(value, np.ndarray | list):
         return np.asarray(value)
     if interface := getattr(value, "__cuda_array_interface__", None):
+        if "stream" not in interface and hasattr(value, "__dlpack__"):
+            # PyTorch names no stream there, but this has Kiln's wait for its current one.
+            value.__dlpack__(stream=_LEGACY_STREAM)
         return from_cuda_array_interface(interface, value)
     if hasattr(value, "__dlpack__"):
-        return np.from_dlpack(value) if value.__dlpack_device__()[0] != _CUDA else _adopt(value)
+        return _viewed(value) if value.__dlpack_device__()[0] != _CUDA else _adopt(value)
     if hasattr(value, "__array_interface__"):
         return np.asarray(value)
     try:
@@ -60,6 +64,20 @@ def as_array(value: Any) -> NDArray[Any] | DeviceArray | None:
     return array
 
 
+def _viewed(tensor: Any) -> NDArray[Any]:
+    # PyTorch exports such a tensor without its sign.
+    if getattr(tensor, "is_neg", bool)():
+        raise TypeError("this tensor is negated lazily; pass its `.resolve_neg()`")
+    try:
+        return np.from_dlpack(tensor)
+    except RuntimeError as error:
+        kind = f"{type(tensor).__name__} of {getattr(tensor, 'dtype', 'an unknown dtype')}"
+        raise TypeError(
+            f"Kiln cannot use this {kind} ({error}); give it one of NumPy's dtypes, in the memory "
+            "of the host or of CUDA"
+        ) from None
+
+
 def from_dlpack(tensor: Any) -> DeviceArray:
     """Another library's array as a device array, in the same memory where the device allows."""
     array = as_array(tensor) if hasattr(tensor, "__dlpack__") else None
@@ -70,10 +88,10 @@ def from_dlpack(tensor: Any) -> DeviceArray:
 
 def _adopt(tensor: Any) -> DeviceArray:
     """A CUDA tensor that offers only DLPack. NumPy reads its layout, taking it for host memory."""
-    capsule = tensor.__dlpack__(stream=1)
+    capsule = tensor.__dlpack__(stream=_LEGACY_STREAM)
     _head_of(capsule).kind = _CPU
     holder = type("Capsule", (), {"__dlpack__": lambda *_, **__: capsule})
-    layout = np.from_dlpack(holder())
+    layout = _viewed(holder())
     interface = {**layout.__array_interface__, "data": (address_of(layout), False)}
     # In a function, so that nothing which prints variables reads the GPU's addresses.
     return from_cuda_array_interface(interface, lambda: layout)
@@ -100,17 +118,53 @@ def from_cuda_array_interface(
     mirror = np.empty(before + after + dtype.itemsize, np.uint8)
     view: NDArray[Any] = np.ndarray(shape, dtype, mirror, before, strides)
     view.flags.writeable = not is_read_only
-    id = link.request("adopt", {"address": address - before, "bytes": mirror.nbytes})
-    return DeviceArray(view, Buffer(link, id, mirror, owner))
+    stream = desc.get("stream") if sync else None
+    place = {"address": address - before, "bytes": mirror.nbytes}
+    # Kiln's own queue is the legacy default stream, which keeps its order without a wait.
+    id = link.request("adopt", {**place, "stream": None if stream == _LEGACY_STREAM else stream})
+    buffer = Buffer(link, id, mirror, [owner])
+    buffer.shared = _ordinal(), address - before
+    return DeviceArray(view, buffer)
+
+
+def join_overlapping(arrays: dict[int, NDArray[Any] | DeviceArray]) -> None:
+    """Makes arrays that overlap in shared CUDA memory into views of one buffer, as a kernel needs."""
+    spans = sorted(
+        (buffer.shared[1], buffer.shared[1] + buffer.mirror.nbytes, at, array)
+        for at, array in arrays.items()
+        if isinstance(array, DeviceArray) and (buffer := array._buffer) and buffer.shared
+    )
+    while spans:
+        start, end, *_ = spans[0]
+        group = []
+        while spans and spans[0][0] < end:
+            end = max(end, spans[0][1])
+            group.append(spans.pop(0))
+        if len({id(array._buffer) for *_, array in group}) > 1:
+            bytes_of_all = {"data": (start, False), "shape": (end - start,), "typestr": "u1"}
+            whole = from_cuda_array_interface(bytes_of_all, group)
+            for own_start, _, at, array in group:
+                view, _, base = array.operand
+                offset = own_start - start + address_of(view) - base
+                moved = np.ndarray(view.shape, view.dtype, whole.operand[0], offset, view.strides)
+                moved.flags.writeable = view.flags.writeable
+                arrays[at] = DeviceArray(moved, whole._buffer)
+
+
+def _ordinal() -> int:
+    return int(current_device().id.partition(":")[2])
 
 
 def _is_on_cuda(buffer: Buffer | None) -> bool:
-    return bool(buffer and buffer.link.is_in_process and current_device().backend == "cuda")
+    if buffer is None or not buffer.link.is_in_process:
+        return False
+    return buffer.shared is not None or current_device().backend == "cuda"
 
 
 def _cuda_address(view: NDArray[Any], buffer: Buffer) -> int:
-    start: int = buffer.link.request("export", {"buffer": buffer.id})
-    return start + address_of(view) - buffer.base if view.size else 0
+    if buffer.shared is None:
+        buffer.shared = _ordinal(), buffer.link.request("export", {"buffer": buffer.id})
+    return buffer.shared[1] + address_of(view) - buffer.base if view.size else 0
 
 
 def cuda_interface(view: NDArray[Any], buffer: Buffer | None) -> dict[str, Any]:
@@ -120,17 +174,26 @@ def cuda_interface(view: NDArray[Any], buffer: Buffer | None) -> dict[str, Any]:
             "use `copy_to_host()`"
         )
     data = (_cuda_address(view, buffer), not view.flags.writeable)
-    # Every launch has ended, so there is no stream to wait for.
+    # Exporting waits, and so does every later launch on this memory, so no stream has work on it.
     return {**view.__array_interface__, "data": data, "version": 3, "stream": None}
 
 
 def dlpack_device(buffer: Buffer | None) -> tuple[int, int]:
-    return (_CUDA, int(current_device().id.partition(":")[2])) if _is_on_cuda(buffer) else (_CPU, 0)
+    if buffer is None or not _is_on_cuda(buffer):
+        return _CPU, 0
+    return _CUDA, buffer.shared[0] if buffer.shared else _ordinal()
 
 
 def dlpack(array: DeviceArray, buffer: Buffer | None, **options: Any) -> Any:
     """Shares memory on `cpu` and `cuda`. From any other device it gives a copy on the host."""
     view, kind = array.operand[0], dlpack_device(buffer)
+    if options.get("dl_device") not in (None, kind, (_CPU, 0)):
+        raise BufferError("this array is on another device; move it once it has been imported")
+    # PyTorch ends the process when it meets a negative stride.
+    if any(step < 0 for step in view.strides):
+        if options.get("copy") is False:
+            raise BufferError("a reversed array is exported only as a copy; allow one")
+        return to_device(array, copy=True).__dlpack__(**options)
     if buffer is None:
         return view.__dlpack__(**options)
     if kind[0] == _CPU or options.get("dl_device") == (_CPU, 0):

@@ -50,6 +50,10 @@ class Kernel(Compilable):
         super().__init__(function)
         functools.update_wrapper(self, self.py_func, updated=())  # type: ignore[arg-type]
         self._signature = inspect.signature(self.py_func, follow_wrapped=False)
+        parameters = self._signature.parameters.values()
+        self._count, self._names = len(parameters), [it.name for it in parameters]
+        self._defaults = {it.name: it.default for it in parameters if it.default is not it.empty}
+        self._is_plain = all(it.kind is it.POSITIONAL_OR_KEYWORD for it in parameters)
         self._gathered: Gathered | None = None
         #: Repeats the last call's work in the extension, for calls that need nothing from Python.
         self._shortcut: _link.Shortcut = _no_shortcut
@@ -61,26 +65,32 @@ class Kernel(Compilable):
     def __reduce__(self) -> str:
         return self.py_func.__qualname__
 
-    def _convert(self, values: list[Any]) -> list[Any]:
-        """The arguments that a kernel with declared types gets."""
-        return values
+    def _declared(self, args: Sequence[Any]) -> _link.Declared | None:
+        """What each argument is converted to, for a kernel with declared types."""
+        return None
 
-    def _can_take_shortcut(self) -> bool:
-        return True
+    def _bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        """The arguments by position. `inspect` takes longer than a launch, so it comes second."""
+        rest, given = self._names[len(args) :], {**self._defaults, **kwargs}
+        if self._is_plain and len(args) <= self._count and kwargs.keys() <= {*rest} <= given.keys():
+            return (*args, *map(given.get, rest))
+        try:
+            bound = self._signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise TypeError(f"{self.__name__}{self._signature}: {error}") from None
+        bound.apply_defaults()
+        return tuple(bound.arguments.values())
 
-    def _prepare(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Gathered, Arguments]:
+    def _prepare(
+        self, args: Sequence[Any], declared: _link.Declared | None
+    ) -> tuple[Gathered, Arguments]:
         gathered = self._gathered
         if gathered is None or not gathered.watched.is_unchanged():
             gathered = self._gathered = Gathered(self)
             self._shortcut = _no_shortcut
-        if kwargs or len(args) != len(self._signature.parameters):
-            try:
-                bound = self._signature.bind(*args, **kwargs)
-            except TypeError as error:
-                raise TypeError(f"{self.__name__}{self._signature}: {error}") from None
-            bound.apply_defaults()
-            args = list(bound.arguments.values())
-        return gathered, Arguments(gathered.names, [*self._convert(list(args)), *gathered.arrays])
+        if declared is not None:
+            args = [value if dtype is None else dtype.type(value) for value, dtype in declared]
+        return gathered, Arguments(gathered.names, [*args, *gathered.arrays])
 
     def _invocation(
         self, link: _link.Link, gathered: Gathered, grid: Grid | None, arguments: Arguments
@@ -93,17 +103,20 @@ class Kernel(Compilable):
         }
 
     def launch(self, grid: Grid | None, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        """Runs the kernel and waits. Gives the argument that it returns, or a tuple of several."""
-        if self._shortcut_link is _link.outermost and not (kwargs or _capture.active):
+        """Runs or queues the kernel. Gives the argument that it returns, or a tuple of several."""
+        if kwargs or len(args) != self._count:
+            args = self._bind(args, kwargs)
+        if self._shortcut_link is _link.outermost and not _capture.active:
             try:
                 result = self._shortcut(grid, args)
             except ShortcutFailure as failure:
                 locate = self._gathered.locate if self._gathered else None
-                raise from_engine(json.loads(failure.args[0]), locate) from None
+                kernels = self._shortcut_link and self._shortcut_link.locators
+                raise from_engine(json.loads(failure.args[0]), locate, kernels) from None
             if result is not NotImplemented:
                 return result
-        link = _link.current()
-        gathered, arguments = self._prepare(args, kwargs)
+        link, declared = _link.current(), self._declared(args)
+        gathered, arguments = self._prepare(args, declared)
         for capture in _capture.active:
             capture.note(self, grid, arguments)
         invocation = self._invocation(link, gathered, grid, arguments)
@@ -111,8 +124,9 @@ class Kernel(Compilable):
         reply = link.request("call", invocation, gathered.locate, stages)
         arguments.write_back(reply["written"])
         is_simple = not (gathered.functions or gathered.watched.is_volatile)
-        if is_simple and link.is_in_process and self._can_take_shortcut():
-            self._shortcut, self._shortcut_link = link.shortcut(gathered) or _no_shortcut, link
+        if is_simple and link.is_in_process:
+            shortcut = link.shortcut(gathered, declared)
+            self._shortcut, self._shortcut_link = shortcut or _no_shortcut, link
         returned = tuple(arguments.given[at] for at in reply["returned"])
         return returned[0] if len(returned) == 1 else returned or None
 
@@ -121,8 +135,8 @@ class Kernel(Compilable):
     ) -> str:
         if not isinstance(target, str) or target.lower() not in _LANGUAGES:
             raise ValueError(f'the target must be "opencl", "cuda" or "wgsl", not {target!r}')
-        link = _link.current()
-        gathered, arguments = self._prepare(args, kwargs)
+        link, args = _link.current(), self._bind(args, kwargs)
+        gathered, arguments = self._prepare(args, self._declared(args))
         invocation = self._invocation(link, gathered, grid, arguments)
         detail = {"language": _LANGUAGES[target.lower()], "invocation": invocation}
         return str(link.request("source", detail, gathered.locate))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import json
 import os
 import sys
@@ -9,7 +10,9 @@ import warnings
 from _thread import RLock
 from collections import deque
 from collections.abc import Callable
+from itertools import count
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 from ._errors import DeviceError, Locator, from_engine
 
@@ -18,6 +21,8 @@ if TYPE_CHECKING:
 
 Answerer = Callable[[bytes], bytes]
 Shortcut = Callable[[Any, tuple[Any, ...]], Any]
+#: The arguments of a call that fitted a signature, each with the dtype that it was converted to.
+Declared = list[tuple[Any, Any]]
 
 
 def encode(message: object) -> bytes:
@@ -48,6 +53,14 @@ def _warn(diagnostic: dict[str, Any]) -> None:
     warnings.warn(f"{diagnostic['message']}; {diagnostic['help']}", RuntimeWarning, stacklevel=1)
 
 
+class Mark:
+    """A point in the device's queue. Its times are in nanoseconds, once it has been reached."""
+
+    by_host: int | None = None
+    #: With the device's id.
+    by_device: tuple[str, int] | None = None
+
+
 class Link:
     """One engine, with its kernels and device arrays. Any thread may use it."""
 
@@ -59,7 +72,13 @@ class Link:
         self.released: deque[int] = deque()
         #: Serves calls that are made while this one waits, as from a `cpu.` function.
         self.inner: Link | None = None
+        #: Whether work may ever have been queued, which takes a device array or a mark.
+        self.may_queue = False
+        #: By kernel, since a fault may be raised long after its call.
+        self.locators: dict[int, Locator] = {}
         self._kernels: dict[tuple[object, ...], int] = {}
+        self._marks: WeakValueDictionary[int, Mark] = WeakValueDictionary()
+        self._mark_numbers = count()
         self._device: str | None = None
 
     def exchange(self, message: bytes, answer: Answerer) -> bytes:
@@ -71,7 +90,7 @@ class Link:
     def after_fork(self) -> None:
         raise NotImplementedError
 
-    def shortcut(self, gathered: Gathered) -> Shortcut | None:
+    def shortcut(self, gathered: Gathered, declared: Declared | None) -> Shortcut | None:
         """A quicker way to call a kernel, which gives `NotImplemented` where it will not do."""
         return None
 
@@ -99,7 +118,7 @@ class Link:
         if conversation.raised is not None:
             raise conversation.raised
         if "failed" in reply:
-            raise from_engine(reply["failed"], locate)
+            raise from_engine(reply["failed"], locate, self.locators)
         return reply["done"]
 
     def _drain(self) -> list[int]:
@@ -115,7 +134,27 @@ class Link:
             lines = gathered.lines_in(script_file)
             detail = {"text": gathered.text, "names": gathered.names, "script_lines": lines}
             kernel = self._kernels[gathered.key] = self.request("define", detail, gathered.locate)
+        self.locators[kernel] = gathered.locate
         return kernel
+
+    def mark(self) -> Mark:
+        self.may_queue, number = True, next(self._mark_numbers)
+        mark = self._marks[number] = Mark()
+        self._note(self.request("mark", number))
+        return mark
+
+    def poll(self) -> None:
+        self._note(self.request("poll", {}))
+
+    def wait(self) -> None:
+        """Waits for all queued work, and raises its first fault."""
+        if self.may_queue:
+            self._note(self.request("wait", {}))
+
+    def _note(self, reached: list[Any]) -> None:
+        for number, by_host, by_device in reached:
+            if (mark := self._marks.get(number)) is not None:
+                mark.by_device, mark.by_host = by_device and tuple(by_device), by_host
 
     def use(self, device: str | None) -> None:
         if device != self._device:
@@ -147,15 +186,16 @@ class NativeLink(Link):
     def after_fork(self) -> None:
         self.is_closed = not self._runtime.after_fork()
 
-    def shortcut(self, gathered: Gathered) -> Shortcut:
-        watched, count = gathered.watched, len(gathered.names) - len(gathered.arrays)
+    def shortcut(self, gathered: Gathered, declared: Declared | None) -> Shortcut:
+        watched, parameters = gathered.watched, len(gathered.names) - len(gathered.arrays)
         return self._runtime.shortcut(
             self.define(gathered),
-            count,
+            parameters,
             watched.items,
             watched.attributes,
             watched.ABSENT,
             gathered.arrays,
+            declared,
         )
 
 
@@ -218,6 +258,15 @@ def use(device: str | None) -> None:
     _chosen = device
 
 
+def wait() -> None:
+    """Waits for queued work. A `cpu.` function has only its own to wait for."""
+    link = outermost
+    while link is not None and link.is_serving_this_thread():
+        link = link.inner
+    if link is not None and not link.is_closed:
+        link.wait()
+
+
 def attach(link: Link, file: str) -> None:
     """Has the package use the worker that started this process, to run `file`."""
     global outermost, script_file
@@ -232,5 +281,7 @@ def _after_fork() -> None:
         link = link.inner
 
 
+# A fault must not go unseen, and a GPU's driver must not be unloaded under a running kernel.
+atexit.register(wait)
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=_after_fork)

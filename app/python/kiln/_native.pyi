@@ -14,6 +14,7 @@ class Runtime:
         attributes: Sequence[tuple[object, str, object]],
         absent: object,
         captured: Sequence[object],
+        declared: Sequence[tuple[Any, Any]] | None,
     ) -> Callable[[object, tuple[Any, ...]], Any]: ...
 
 def main(arguments: list[str], python: str, worker: list[str]) -> int: ...

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ctypes
 import json
+import mmap
 import os
 from _thread import allocate_lock, get_ident
 from typing import TYPE_CHECKING
 
 from ._errors import DeviceError
-from ._link import Answerer, Link
+from ._link import Answerer, Link, encode
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -19,6 +20,19 @@ def _memory(address: int, size: int) -> memoryview:
     return memoryview((ctypes.c_ubyte * size).from_address(address)).cast("B")
 
 
+def _open_window(path: str, proof: list[int]) -> memoryview:
+    """The worker's shared memory, which is empty if it cannot be reached from here."""
+    try:
+        if os.readlink(path).startswith("/memfd:kiln"):
+            with open(path, "r+b") as file:
+                window = memoryview(mmap.mmap(file.fileno(), 0))
+            if window[: len(proof)] == bytes(proof):
+                return window
+    except (OSError, ValueError):
+        pass
+    return memoryview(b"")
+
+
 class PipeLink(Link):
     def __init__(self, reader: int, writer: int, worker: Popen[bytes] | None = None) -> None:
         super().__init__()
@@ -26,6 +40,8 @@ class PipeLink(Link):
         self._descriptors = [reader, writer]
         self._lock = allocate_lock()
         self._thread: int | None = None
+        #: Memory that the worker shares, through which large arrays pass in pieces.
+        self._window = memoryview(b"")
 
     @classmethod
     def start(cls, command: list[str]) -> PipeLink:
@@ -80,6 +96,15 @@ class PipeLink(Link):
                 target = _memory(*json.loads(line)["store"])
                 if self._reader.readinto(target) < len(target):
                     break
+            elif line.startswith((b'{"fill"', b'{"empty"')):
+                [(verb, (address, size, offset))] = json.loads(line).items()
+                own, shared = _memory(address, size), self._window[offset : offset + size]
+                target, source = (shared, own) if verb == "fill" else (own, shared)
+                target[:] = source
+                self._write(b"\n")
+            elif line.startswith(b'{"window"'):
+                self._window = _open_window(*json.loads(line)["window"])
+                self._write(encode({"done": bool(self._window)}) + b"\n")
             else:
                 self._write(answer(line) + b"\n")
         raise EOFError

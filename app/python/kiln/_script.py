@@ -7,6 +7,7 @@ import linecache
 import os
 import sys
 import traceback
+from contextlib import suppress
 from types import ModuleType, TracebackType
 from typing import Any
 
@@ -18,7 +19,7 @@ _PACKAGE = os.path.dirname(__file__)
 
 
 def _connect(channel: int) -> PipeLink:
-    """Takes over standard input and the descriptor, and keeps both from the script's children."""
+    """Takes the worker's two pipes, out of reach of the script and its children."""
     if sys.platform == "win32":
         import msvcrt
 
@@ -26,9 +27,23 @@ def _connect(channel: int) -> PipeLink:
         msvcrt.setmode(0, os.O_BINARY)
     os.set_inheritable(channel, False)
     link = PipeLink(os.dup(0), channel)
-    with open(os.devnull) as nothing:
-        os.dup2(nothing.fileno(), 0)
+    given = os.environ.pop("KILN_INPUT", None)
+    with open(int(given) if given else os.devnull, "rb") as source:
+        os.dup2(source.fileno(), 0)
+    if sys.platform != "win32" and os.isatty(0):
+        _leave_job_control()
+    # The one that Python made has taken standard input for a pipe.
+    sys.stdin = open(0, encoding=sys.stdin.encoding, errors=sys.stdin.errors, closefd=False)
     return link
+
+
+def _leave_job_control() -> None:
+    """The script's process group is not the terminal's, so reading from it would stop the script."""
+    import fcntl
+    import termios
+
+    with suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:
+        fcntl.ioctl(terminal, termios.TIOCNOTTY)
 
 
 def main(channel: int) -> None:
@@ -47,7 +62,12 @@ def main(channel: int) -> None:
     if capture:
         _capture.active.append(_capture.Capture(*capture))
     try:
-        exec(compile(text, file, "exec", dont_inherit=True), vars(module))
+        try:
+            exec(compile(text, file, "exec", dont_inherit=True), vars(module))
+        except SystemExit:
+            _link.wait()
+            raise
+        _link.wait()
     except Exception as error:
         problems = _explain(error, file)
         if link.is_closed or os.getpid() != process:

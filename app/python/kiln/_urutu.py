@@ -32,9 +32,7 @@ class UrutuKernel(Kernel):
         super().__init__(function)
         given = "".join(f", {name}={value!r}" for name, value in options.items())
         self.decorator, self._preference = f"@Urutu({preference!r}{given})", preference.lower()
-        parameters = self._signature.parameters.values()
-        self._count = len(parameters)
-        self._required = sum(it.default is it.empty for it in parameters)
+        self._required = self._count - len(self._defaults)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         spare = len(args) + len(kwargs) - self._count

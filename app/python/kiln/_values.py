@@ -118,6 +118,10 @@ class Arguments:
                 if id(value) not in converted:
                     converted[id(value)] = _as_array(self.names[at], value)
                 self.arrays[at] = converted[id(value)]
+        _interop.join_overlapping(self.arrays)
+        for at, array in list(self.arrays.items()):
+            if array.ndim == 0:
+                self.scalars[at] = scalar(self.names[at], self.arrays.pop(at)[()])
         #: Copies that stand in for arrays which have gaps or an odd layout, by their `id`.
         self._packed: dict[int, NDArray[Any]] = {}
 

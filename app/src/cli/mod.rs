@@ -151,7 +151,9 @@ fn open_window(file: Option<PathBuf>) -> Result<Exit, Failure> {
             Failure(Exit::WrongCall, error.suggest(&file.to_string_lossy(), commands, help))
         })?;
     }
-    let setup = gui::Setup { worker: own_worker()?, folders: gui::Folders::of_user(), file };
+    let device = std::env::var("KILN_DEVICE").ok().filter(|id| !id.is_empty());
+    let setup =
+        gui::Setup { worker: own_worker()?, device, folders: gui::Folders::of_user(), file };
     gui::open(setup).map_err(|diagnostic| Failure(Exit::Fault, diagnostic))?;
     Ok(Exit::Success)
 }

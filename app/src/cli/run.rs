@@ -49,6 +49,7 @@ pub fn run(options: &Options) -> Result<Exit, Failure> {
             launch: options.launch,
             kernel: None,
         }),
+        shown: None,
         languages: Vec::new(),
     };
     let job = Job { driver, ..options.job.job_to_run(device.clone())? };
@@ -68,7 +69,7 @@ pub fn run(options: &Options) -> Result<Exit, Failure> {
         previews: Vec::new(),
     };
     let results = if options.save.is_some() { Results::Whole } else { Results::Previews };
-    let mut worker = Connection::open(&own_worker()?)?;
+    let mut worker = Connection::open(&own_worker()?.sharing_standard_input())?;
     let began = Instant::now();
     let outcome = worker.run(job, results, &mut |report| match report {
         Report::Event(event) => run.event(event),

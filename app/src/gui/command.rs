@@ -26,6 +26,8 @@ pub enum Command {
     ChoosePython(Option<PathBuf>),
     /// Makes a script with a launch block from a driver's launch of the kernel of this name.
     Capture(String),
+    /// Runs a driver again, to show this launch's arrays.
+    ShowLaunch(kiln_engine::run::LaunchNumber),
     /// Lights a line of the script, counted from 1, and whatever was generated from it.
     Link(Option<u32>, LinkOrigin),
     /// Selects part of the script.

@@ -9,6 +9,7 @@ use super::dialogs::Dialog;
 use super::dock::Pane;
 use super::document::Document;
 use super::python::Maker;
+use super::runner::Errand;
 use super::settings;
 use super::status::Notice;
 use super::workbench::Workbench;
@@ -37,7 +38,7 @@ impl Workbench {
         let Some(folder) = self.capture_folder() else {
             return self.report(Err("save the script first, to give its launches a place".into()));
         };
-        self.run_capturing(Some(Capture { folder, launch: 1, kernel: Some(kernel) }));
+        self.run_for(Errand::Capture(Capture { folder, launch: 1, kernel: Some(kernel) }));
     }
 
     /// One that does not exist yet, since an earlier capture may have been edited.

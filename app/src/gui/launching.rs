@@ -4,11 +4,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use kiln_engine::launch::form::{Change, Edit, Form, Section, Source};
-use kiln_engine::run::Capture;
 
 use super::command::{LaunchEdit, Rerun};
 use super::dialogs::Dialog;
 use super::document::{Document, DocumentId};
+use super::runner::Errand;
 use super::status::Notice;
 use super::workbench::Workbench;
 
@@ -22,7 +22,7 @@ pub struct WantedRun {
     gesture: Option<egui::Id>,
     /// It only repeats the last run with `[expect]`, and waits for the end of the drag too.
     checks: bool,
-    capturing: Option<Capture>,
+    errand: Errand,
 }
 
 /// The edit that gives a script its first launch block, if it needs one and there is one to propose.
@@ -33,10 +33,10 @@ fn adoption(document: &Document) -> Option<Edit> {
 
 impl Workbench {
     pub(super) fn run(&mut self) {
-        self.run_capturing(None);
+        self.run_for(Errand::None);
     }
 
-    pub(super) fn run_capturing(&mut self, capturing: Option<Capture>) {
+    pub(super) fn run_for(&mut self, errand: Errand) {
         if self.runner.waited().is_some() {
             return;
         }
@@ -47,12 +47,8 @@ impl Workbench {
         }
         // A kernel can take the whole machine down with its GPU.
         self.keep_recovery_copy();
-        self.wanted_run = Some(WantedRun {
-            document: self.document().id,
-            gesture: None,
-            checks: false,
-            capturing,
-        });
+        self.wanted_run =
+            Some(WantedRun { document: self.document().id, gesture: None, checks: false, errand });
     }
 
     pub(super) fn edit_launch(&mut self, LaunchEdit { edits, gesture, rerun }: LaunchEdit) {
@@ -72,7 +68,7 @@ impl Workbench {
                 document: tab.document.id,
                 gesture: Some(gesture),
                 checks: false,
-                capturing: None,
+                errand: Errand::None,
             };
             let was_waiting = self.wanted_run.replace(wanted).is_some();
             // Waiting for the disk at every step would make a drag stutter.
@@ -97,9 +93,8 @@ impl Workbench {
         if self.runner.running().is_none() {
             let hurry = is_held && wanted.gesture.is_some();
             let left_out = self.position(wanted.document).is_some_and(|position| {
-                let (document, capturing) =
-                    (&self.tabs[position].document, wanted.capturing.clone());
-                self.runner.run(&self.ctx, document, wanted.gesture, hurry, capturing)
+                let (document, errand) = (&self.tabs[position].document, wanted.errand.clone());
+                self.runner.run(&self.ctx, document, wanted.gesture, hurry, errand)
             });
             self.wanted_run = left_out.then_some(WantedRun { checks: true, ..wanted });
         }

@@ -39,6 +39,8 @@ const ICON: &[u8] = include_bytes!("../../../assets/icon.png");
 pub struct Setup {
     pub worker: WorkerCommand,
     pub folders: Folders,
+    /// The id that the device picker starts with.
+    pub device: Option<String>,
     /// The script to open, in place of the first sample.
     pub file: Option<PathBuf>,
 }

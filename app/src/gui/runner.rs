@@ -9,11 +9,12 @@ use egui::Context;
 use kiln_engine::device::{DeviceInfo, DeviceList};
 use kiln_engine::diagnostic::Diagnostic;
 use kiln_engine::launch::form::without_expectations;
-use kiln_engine::run::{Capture, Event};
+use kiln_engine::run::{Capture, Event, LaunchNumber};
 use kiln_engine::worker::{Worker, WorkerCommand, WorkerError};
 
 use super::document::{Document, DocumentId, Run};
 use super::{Folders, settings};
+use crate::report::device;
 
 /// The last results stay up for this long into a run, so that a quick one does not flicker.
 const PATIENCE: Duration = Duration::from_millis(200);
@@ -28,6 +29,15 @@ pub enum Devices {
     Looking,
     Found(DeviceList),
     Failed(Diagnostic),
+}
+
+/// What a driver's run is for, besides running.
+#[derive(Clone, Default)]
+pub enum Errand {
+    #[default]
+    None,
+    Capture(Capture),
+    Show(LaunchNumber),
 }
 
 struct ActiveRun {
@@ -55,7 +65,12 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn start(ctx: &Context, command: WorkerCommand, folders: &Folders) -> Runner {
+    pub fn start(
+        ctx: &Context,
+        command: WorkerCommand,
+        device: Option<String>,
+        folders: &Folders,
+    ) -> Runner {
         let mut runner = Runner {
             python: folders.settings.as_deref().and_then(settings::python),
             own_environment: folders.data.as_ref().map(|folder| folder.join("environment")),
@@ -64,7 +79,7 @@ impl Runner {
             listing: None,
             active: None,
             devices: Devices::Looking,
-            chosen: None,
+            chosen: device.map(|id| id.trim().to_lowercase()),
             float32: false,
         };
         runner.list_devices(ctx);
@@ -113,11 +128,16 @@ impl Runner {
         document: &Document,
         gesture: Option<egui::Id>,
         hurry: bool,
-        capturing: Option<Capture>,
+        errand: Errand,
     ) -> bool {
         let mut job = document.job(self.chosen.clone(), self.float32);
         job.driver.python.clone_from(&self.python);
-        job.driver.capture.clone_from(&capturing);
+        match errand {
+            Errand::None => {}
+            Errand::Capture(capture) => job.driver.capture = Some(capture),
+            Errand::Show(launch) => job.driver.shown = Some(launch),
+        }
+        let capturing = job.driver.capture.clone();
         let file = job.driver.file.clone().unwrap_or_default();
         let quick =
             hurry.then(|| without_expectations(&job.source, &document.outline.required)).flatten();
@@ -172,6 +192,12 @@ impl Runner {
                 )),
                 Err(error) => Devices::Failed(error.diagnostic()),
             };
+            // `KILN_DEVICE` may name a back end, and the picker lists only devices.
+            let is_named =
+                |it: &&DeviceInfo| Some(device::backend(it.backend)) == self.chosen.as_deref();
+            if let [only] = self.device_list().iter().filter(is_named).collect::<Vec<_>>()[..] {
+                self.chosen = Some(only.id.clone());
+            }
         }
     }
 

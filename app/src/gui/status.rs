@@ -11,7 +11,7 @@ use super::document::{Document, Run};
 use super::runner::Runner;
 use super::theme::{self, Theme};
 use super::widgets::{self, Button, Icon, prose};
-use crate::report::{device, units};
+use crate::report::{Phase, device, units};
 
 pub fn show(ui: &mut Ui, document: &Document, runner: &Runner, commands: &mut Vec<Command>) {
     let theme = Theme::of(ui);
@@ -29,13 +29,10 @@ pub fn show(ui: &mut Ui, document: &Document, runner: &Runner, commands: &mut Ve
             }
         };
         let right = |ui: &mut Ui, commands: &mut Vec<Command>| {
-            let rows: Vec<_> =
-                document.run.iter().flat_map(|run| run.record.times.rows()).collect();
-            for (phase, time) in
-                rows.into_iter().rev().filter_map(|(phase, time)| Some((phase, time?)))
-            {
+            let times = document.run.as_ref().map(|run| run.record.times).unwrap_or_default();
+            for phase in Phase::ALL.into_iter().rev().filter(|&it| times.get(it).is_some()) {
                 let text =
-                    prose(&format!("{} {}", phase.name(), units::time(time)), theme.text_muted);
+                    prose(&format!("{} {}", phase.name(), times.cost(phase)), theme.text_muted);
                 if ui.add(egui::Label::new(text).sense(Sense::CLICK)).clicked() {
                     commands.push(Command::Show(Pane::Timings));
                 }

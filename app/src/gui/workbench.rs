@@ -14,7 +14,7 @@ use super::files::{Closing, Purpose};
 use super::launching::WantedRun;
 use super::panels::{Scene, Tab};
 use super::recovery::Recovery;
-use super::runner::Runner;
+use super::runner::{Errand, Runner};
 use super::status::Notice;
 use super::theme::{self, Theme};
 use super::translator::Translator;
@@ -53,7 +53,7 @@ impl Workbench {
             ctx: ctx.clone(),
             tabs: Vec::new(),
             current: 0,
-            runner: Runner::start(ctx, setup.worker, &setup.folders),
+            runner: Runner::start(ctx, setup.worker, setup.device, &setup.folders),
             dialog: None,
             notice: None,
             wanted_run: None,
@@ -186,6 +186,7 @@ impl Workbench {
             Command::ListDevices => self.runner.list_devices(&self.ctx),
             Command::ChoosePython(python) => self.choose_python(python),
             Command::Capture(kernel) => self.capture(kernel),
+            Command::ShowLaunch(launch) => self.run_for(Errand::Show(launch)),
             Command::Link(line, origin) => {
                 tab.document.linked_line = line;
                 match origin {

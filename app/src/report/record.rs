@@ -5,7 +5,7 @@ use std::time::Duration;
 use kiln_engine::device::{Clock, DeviceInfo, Elapsed, Tier};
 use kiln_engine::diagnostic::Diagnostic;
 use kiln_engine::ir::Geometry;
-use kiln_engine::run::{Event, Listing, Output, Side, StageInfo, Verdict};
+use kiln_engine::run::{Event, LaunchNumber, Listing, Output, Side, StageInfo, Verdict};
 
 use super::{Step, StepKind, device, units};
 
@@ -101,6 +101,8 @@ pub struct Record {
     pub times: Times,
     pub printed: String,
     pub outputs: Vec<Output>,
+    /// For a driver, the launch that `outputs` are from, and each kernel's last.
+    pub counts: Option<(LaunchNumber, Vec<LaunchNumber>)>,
     pub verdicts: Vec<Verdict>,
     pub diagnostics: Vec<Diagnostic>,
     /// The whole run's time, once it has ended.
@@ -150,6 +152,7 @@ impl Record {
                 self.listings.retain(|earlier| earlier.kernel != listing.kernel);
                 self.listings.push(listing);
             }
+            Event::Counted { shown, last } => self.counts = Some((shown, last)),
             Event::DriverStarted { python } => self.python = Some(python),
             Event::Printed(text) | Event::Logged(text) => self.printed += &text,
             Event::Result(output) => self.outputs.push(output),

@@ -8,12 +8,14 @@ mod hardware;
 mod opencl;
 mod pool;
 mod ranges;
+pub(crate) mod staging;
 #[cfg(test)]
 mod testing;
 #[cfg(test)]
 mod tests;
 mod webgpu;
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -121,7 +123,7 @@ impl DeviceError {
     }
 
     /// For a call that breaks the rules of [`Device`] or [`DeviceMemory`].
-    fn mismatch() -> DeviceError {
+    pub(crate) fn mismatch() -> DeviceError {
         DeviceError::Failed(
             "the device was given a program or arrays that it does not have, which is a bug in Kiln"
                 .into(),
@@ -178,13 +180,13 @@ pub struct Elapsed {
 }
 
 impl Elapsed {
-    fn since(start: Instant) -> Elapsed {
+    pub(crate) fn since(start: Instant) -> Elapsed {
         Elapsed { duration: start.elapsed(), clock: Clock::Host }
     }
 
     /// The device's own figure for the same work, unless its clock did not move, or claims far
     /// more time than the host waited.
-    fn or_device(self, duration: Duration) -> Elapsed {
+    pub(crate) fn or_device(self, duration: Duration) -> Elapsed {
         let is_credible = !duration.is_zero() && duration <= self.duration * 2;
         if is_credible { Elapsed { duration, clock: Clock::Device } } else { self }
     }
@@ -235,12 +237,39 @@ pub struct Launch<'a> {
     pub scalars: &'a [Literal],
 }
 
-/// A device's own memory. Sizes and offsets are multiples of 8, and no size is 0. Each call waits
-/// for its work.
-pub trait DeviceMemory {
+/// The most launches and marks that a [`Queue`] takes before it must finish.
+pub const MOST_QUEUED: usize = 256;
+
+/// When some work ran, counted from a moment that is fixed while the device is open.
+pub type Stamp = Option<Range<Duration>>;
+
+/// The work that a device has taken, which it does in order while the host goes on.
+pub trait Queue {
+    /// Whether it has timestamps to give.
+    fn has_clock(&self) -> bool;
+    /// Queues the taking of a timestamp.
+    fn mark(&mut self) -> Result<(), DeviceError>;
+    /// Whether `finish` would return at once.
+    fn is_idle(&mut self) -> bool;
+    /// Waits for all of it. Gives a stamp for each launch and mark since the last call.
+    fn finish(&mut self) -> Result<Vec<Stamp>, DeviceError>;
+}
+
+/// A device's own memory. Sizes and offsets are multiples of 8, and no size is 0. Uploads and
+/// downloads wait for their work. A buffer may be released while queued work uses it.
+pub trait DeviceMemory: Queue {
     /// A buffer that may hold anything.
     fn allocate(&mut self, bytes: usize) -> Result<BufferId, DeviceError>;
     fn release(&mut self, buffer: BufferId);
+    /// Queues the setting of a buffer's first `bytes` to zero.
+    fn clear(&mut self, buffer: BufferId, bytes: usize) -> Result<(), DeviceError>;
+    /// Queues a copy from the start of one buffer to a range of another.
+    fn copy(
+        &mut self,
+        from: BufferId,
+        to: BufferId,
+        range: Range<usize>,
+    ) -> Result<(), DeviceError>;
     fn upload(
         &mut self,
         buffer: BufferId,
@@ -264,8 +293,14 @@ pub trait DeviceMemory {
         None
     }
 
-    /// A buffer that stands for another library's memory, and never frees it.
-    fn adopt(&mut self, _address: u64, _bytes: usize) -> Option<BufferId> {
+    /// A buffer that stands for another library's memory, and never frees it. This first waits
+    /// for that library's `stream`.
+    fn adopt(
+        &mut self,
+        _address: u64,
+        _bytes: usize,
+        _stream: Option<u64>,
+    ) -> Option<Result<BufferId, DeviceError>> {
         None
     }
 }
@@ -278,7 +313,7 @@ pub trait Device {
 
     fn build(&mut self, code: Code<'_>) -> Result<Built, DeviceError>;
 
-    /// Runs a kernel. There is no timing yet if the device has only queued it.
+    /// Runs a kernel. A device with memory of its own only queues it, and gives no timing.
     fn launch(
         &mut self,
         program: ProgramId,

@@ -1,5 +1,7 @@
 //! Keeps released device buffers for the next run, which usually wants the same sizes.
 
+use std::ops::Range;
+
 use super::{BufferId, DeviceError};
 
 /// The most bytes, and the most buffers, that wait for reuse.
@@ -59,6 +61,21 @@ impl<B> Pool<B> {
     pub fn get(&mut self, id: BufferId, bytes: usize) -> Result<&mut B, DeviceError> {
         match self.used.get_mut(id.0) {
             Some(Some((size, buffer))) if *size >= bytes => Ok(buffer),
+            _ => Err(DeviceError::mismatch()),
+        }
+    }
+
+    /// The two buffers of a copy to `range`.
+    pub fn pair(
+        &mut self,
+        from: BufferId,
+        to: BufferId,
+        range: &Range<usize>,
+    ) -> Result<(&mut B, &mut B), DeviceError> {
+        match self.used.get_disjoint_mut([from.0, to.0]) {
+            Ok([Some(from), Some(to)]) if from.0 >= range.len() && to.0 >= range.end => {
+                Ok((&mut from.1, &mut to.1))
+            }
             _ => Err(DeviceError::mismatch()),
         }
     }

@@ -52,6 +52,10 @@ fn assert_scales(device: &mut dyn Device, program: ProgramId) {
     let (arrays, scalars) = (buffers.map(Memory::Device).into(), &[-2, 1].map(Literal::I32));
     device.launch(program, Launch { kernel: 0, blocks: [2, 1, 1], arrays, scalars }).unwrap();
     let (memory, mut y) = (device.memory().unwrap(), [0; 8]);
+    memory.mark().unwrap();
+    let stamps = memory.finish().unwrap();
+    let [Some(kernel), Some(mark)] = &stamps[..] else { panic!("{stamps:?}") };
+    assert!(kernel.start < kernel.end && kernel.end <= mark.end && memory.is_idle(), "{stamps:?}");
     memory.download(buffers[1], 0, bytemuck::cast_slice_mut(&mut y)).unwrap();
     assert_eq!(y, [1, -1, -3, -5, -7, -9, -11, -13]);
     buffers.into_iter().for_each(|buffer| memory.release(buffer));

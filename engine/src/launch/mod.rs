@@ -16,4 +16,4 @@ pub use block::{Contents, Expectation, LaunchBlock, Term, Tolerance};
 pub use compare::{Difference, Verdict, compare};
 pub use propose::propose;
 pub use random::fill_random;
-pub use setup::{Input, Setup, fitted};
+pub use setup::{Input, Setup, fitted, no_kernel, outermost_kernels};

@@ -109,15 +109,21 @@ impl<'a> Setup<'a> {
     }
 }
 
+/// The kernels that no other calls.
+pub fn outermost_kernels(script: &Script) -> impl Iterator<Item = KernelDef<'_>> {
+    script.kernels().filter(|kernel| !script.kernels().any(|other| other.calls(kernel.name())))
+}
+
+pub fn no_kernel(span: Span) -> Diagnostic {
+    Diagnostic::error(span, "the script has no kernel")
+        .help("put `@Urutu(\"gpu\")` on the line above a function")
+}
+
 pub fn choose_kernel<'a>(script: &'a Script, block: &LaunchBlock) -> Outcome<KernelDef<'a>> {
     let kernels: Vec<KernelDef<'a>> = script.kernels().collect();
     let names = || kernels.iter().map(KernelDef::name);
     match (&block.kernel, &kernels[..]) {
-        (_, []) => fail(
-            block.span,
-            "the script has no kernel",
-            "put `@Urutu(\"gpu\")` on the line above a function",
-        ),
+        (_, []) => Err(vec![no_kernel(block.span)]),
         (Some((name, span)), _) => {
             kernels.iter().rfind(|kernel| kernel.name() == name).copied().ok_or_else(|| {
                 let choices =
@@ -131,12 +137,8 @@ pub fn choose_kernel<'a>(script: &'a Script, block: &LaunchBlock) -> Outcome<Ker
                 ]
             })
         }
-        (None, _) => match kernels
-            .iter()
-            .filter(|kernel| !kernels.iter().any(|other| other.calls(kernel.name())))
-            .collect::<Vec<_>>()[..]
-        {
-            [only] => Ok(*only),
+        (None, _) => match outermost_kernels(script).collect::<Vec<_>>()[..] {
+            [only] => Ok(only),
             _ if kernels.len() == 1 => Ok(kernels[0]),
             _ => {
                 let help = format!(

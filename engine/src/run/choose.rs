@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::compile::Part;
 use super::{Outcome, Side};
-use crate::device::{Backend, Device, DeviceError, DeviceInfo, Devices};
+use crate::device::{Backend, Device, DeviceError, DeviceInfo, DeviceMemory, Devices};
 use crate::diagnostic::{Diagnostic, Lines, Span};
 use crate::ir::Target;
 use crate::lang::KernelDef;
@@ -52,6 +52,11 @@ impl OpenDevices {
             }
         };
         Ok(&mut **self.open.get_mut(&own_id).expect("it is open"))
+    }
+
+    /// The memory of the open device that has this very id, unless it works in the host's.
+    pub fn memory_of(&mut self, id: &str) -> Option<&mut dyn DeviceMemory> {
+        self.open.get_mut(id)?.memory()
     }
 
     /// The `wanted` device, or else the best that can run the plan.

@@ -4,7 +4,9 @@ use super::{Job, MAX_SOURCE_BYTES, Outcome, StageInfo};
 use crate::diagnostic::{Diagnostic, Lines, Span};
 use crate::emit::{self, Source};
 use crate::ir::analysis::Interface;
-use crate::ir::{DType, Geometry, Kernel, Module, Role, Target, passes, validate, walk_block};
+use crate::ir::{
+    DType, Geometry, Kernel, Language, Module, Role, Target, passes, validate, walk_block,
+};
 use crate::lang::{Lowered, Script, link_library, lower_kernel};
 use crate::launch::{LaunchBlock, Setup};
 use crate::plan::{self, Plan, Side};
@@ -42,12 +44,7 @@ impl<'a> Compiled<'a> {
         if float32 != job.float32 {
             setup = set_up(float32)?;
         }
-        let mut lowered = lower_kernel(script, setup.kernel, &setup.call)?;
-        if float32 {
-            passes::demote_float64(&mut lowered.module);
-        }
-        let returned = std::mem::take(&mut lowered.returned);
-        let plan = plan(lowered)?;
+        let (plan, returned) = plan(lower_kernel(script, setup.kernel, &setup.call)?, float32)?;
         Ok(Compiled { setup, warnings: float64_warnings(&plan), plan, returned })
     }
 }
@@ -77,9 +74,21 @@ pub fn stages(plan: &Plan, lines: &Lines) -> Vec<StageInfo> {
     module.kernels.iter().zip(&plan.sides).map(describe).chain(calls).collect()
 }
 
-pub fn plan(Lowered { mut module, checked, .. }: Lowered) -> Outcome<Plan> {
+/// The plan, and the positions of the arguments that the kernel returns.
+pub fn plan(lowered: Lowered, float32: bool) -> Outcome<(Plan, Vec<usize>)> {
+    let Lowered { mut module, checked, returned, .. } = lowered;
+    if float32 {
+        passes::demote_float64(&mut module);
+    }
     passes::optimise(&mut module, checked);
-    plan::cut(module, checked)
+    Ok((plan::cut(module, checked)?, returned))
+}
+
+/// The source of a plan's device stages, for a device that has every feature.
+pub fn source_in(language: Language, plan: &Plan, lines: &Lines) -> Outcome<Source> {
+    let target = Target::unlimited(Some(language));
+    let part = Part::new(plan, |side| side == Side::Device, &target, language.name(), lines)?;
+    part.source.ok_or_else(Vec::new)
 }
 
 /// Float64 that nobody asked for is slow on most GPUs, and missing on many.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::LaunchNumber;
 use crate::array::HostArray;
 use crate::device::{CacheUse, DeviceInfo, Elapsed, Tier};
 use crate::diagnostic::Diagnostic;
@@ -17,7 +18,7 @@ use crate::plan::Side;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Event {
     /// The script's own code has begun, in this interpreter. The events of each launch follow, and
-    /// the results are those of the last.
+    /// the results are those of one.
     DriverStarted {
         python: String,
     },
@@ -35,6 +36,11 @@ pub enum Event {
     },
     /// One of a driver's kernels, as it was last launched. These come once the driver has ended.
     Listed(Listing),
+    /// Once a driver has ended: the launch that the results are from, and each kernel's last.
+    Counted {
+        shown: LaunchNumber,
+        last: Vec<LaunchNumber>,
+    },
     /// The launch block's arrays were made or read.
     Prepared {
         start: Duration,

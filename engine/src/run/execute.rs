@@ -1,14 +1,20 @@
 //! Follows a plan's steps: moves arrays, launches, and reads what the kernels report.
 
+use std::sync::Arc;
+use std::time::Instant;
+
 use rustc_hash::FxHashMap;
 
+use super::backlog::{Queued, Site};
 use super::compile::Part;
-use super::memory::{Copies, Log, Slot};
+use super::log::Log;
+use super::memory::{Copies, Slot};
 use super::program::{Constants, Program, Stage};
 use super::{Direction, Event, Side, reports};
 use crate::array::HostArray;
 use crate::device::{
-    CacheUse, Clock, Code, Device, DeviceError, Elapsed, Launch, Memory, ProgramId, Timing,
+    BufferId, CacheUse, Clock, Code, Device, DeviceError, Elapsed, Launch, Memory, ProgramId,
+    Timing,
 };
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::python::PythonCall;
@@ -20,7 +26,21 @@ use crate::plan::Step;
 /// Why a run stopped early.
 pub enum Failure {
     Script(Diagnostic),
+    /// A thread faulted, perhaps in an earlier run. `kernel` is that of its [`Execution`].
+    Fault {
+        kernel: usize,
+        fault: Diagnostic,
+    },
     Device(DeviceError),
+}
+
+impl Failure {
+    pub fn into_diagnostic(self) -> Diagnostic {
+        match self {
+            Failure::Script(error) | Failure::Fault { fault: error, .. } => error,
+            Failure::Device(error) => Diagnostic::error(Span::NONE, error.to_string()),
+        }
+    }
 }
 
 impl From<DeviceError> for Failure {
@@ -41,7 +61,7 @@ impl<'a> Engine<'a> {
         part: &Part,
         side: Side,
         log: &mut Log<'_>,
-    ) -> Result<Engine<'a>, Diagnostic> {
+    ) -> Result<Engine<'a>, Failure> {
         let start = log.now();
         let built = device.build(Code { module: &part.module, source: part.source.as_ref() });
         let duration = log.now() - start;
@@ -64,9 +84,9 @@ impl<'a> Engine<'a> {
                     words.trim_end()
                 );
                 log.send(Event::Built { start, duration, side, cache: CacheUse::Miss, log: words });
-                Err(Diagnostic::error(Span::NONE, message).help(help))
+                Err(Failure::Script(Diagnostic::error(Span::NONE, message).help(help)))
             }
-            Err(error) => Err(Diagnostic::error(Span::NONE, error.to_string())),
+            Err(error) => Err(error.into()),
         }
     }
 }
@@ -117,8 +137,10 @@ pub trait Python {
     ) -> Option<Vec<HostArray>>;
 }
 
-/// One run of a program.
+/// One run of a program. If all its arrays are resident, it may end with launches still queued.
 pub struct Execution<'a, 'e> {
+    /// The driver's number for the kernel.
+    pub kernel: usize,
     pub program: &'a Program,
     pub constants: &'a Constants,
     /// One for each part. The first is the only one that may have memory of its own.
@@ -129,6 +151,7 @@ pub struct Execution<'a, 'e> {
 }
 
 struct Executor<'a, 'e, 'l> {
+    kernel: usize,
     program: &'a Program,
     constants: &'a Constants,
     engines: &'a mut [Engine<'e>],
@@ -143,7 +166,10 @@ struct Executor<'a, 'e, 'l> {
 
 impl Execution<'_, '_> {
     pub fn run(self, mut operands: Vec<Operand<'_>>, log: &mut Log<'_>) -> Result<(), Failure> {
-        let Execution { program, constants, engines, shows_threads, python } = self;
+        let Execution { kernel, program, constants, engines, shows_threads, python } = self;
+        let may_go_on = !operands.is_empty()
+            && operands.iter().all(|it| it.resident.is_some())
+            && program.plan.calls.is_empty();
         let (mut slots, mut residents) = (Vec::with_capacity(program.slots.len()), Vec::new());
         for (at, array) in program.slots.iter().enumerate() {
             let Some(array) = array else {
@@ -173,6 +199,7 @@ impl Execution<'_, '_> {
         }
         let (vars, have_run) = Default::default();
         let mut executor = Executor {
+            kernel,
             program,
             constants,
             engines,
@@ -183,11 +210,15 @@ impl Execution<'_, '_> {
             python,
             log,
         };
-        let outcome = executor.steps(&program.plan.steps);
+        let mut outcome = executor.steps(&program.plan.steps).map(drop);
+        if outcome.is_err() || !may_go_on {
+            // What was queued came first, and so did its fault.
+            outcome = executor.wait().and(outcome);
+        }
         for (at, copies) in residents {
             *copies = executor.slots[at].take().map_or(*copies, |slot| slot.copies);
         }
-        let outcome = outcome.and_then(|_| executor.download_results());
+        let outcome = outcome.and_then(|()| executor.download_results());
         if let Some(memory) = executor.engines[0].device.memory() {
             let buffers = executor.slots.iter().flatten().filter_map(|slot| slot.copies.buffer);
             buffers.for_each(|buffer| memory.release(buffer));
@@ -197,6 +228,11 @@ impl Execution<'_, '_> {
 }
 
 impl Executor<'_, '_, '_> {
+    /// Waits for the launches that are queued, and fails if one has.
+    fn wait(&mut self) -> Result<(), Failure> {
+        self.engines[0].device.memory().map_or(Ok(()), |memory| self.log.wait(memory))
+    }
+
     fn download_results(&mut self) -> Result<(), Failure> {
         let Some(memory) = self.engines[0].device.memory() else { return Ok(()) };
         for (slot, array) in self.slots.iter_mut().zip(&self.program.slots) {
@@ -300,6 +336,11 @@ impl Executor<'_, '_, '_> {
     fn stage(&mut self, number: usize) -> Result<(), Failure> {
         let stage = &self.program.stages[number];
         let Part { module, slices, .. } = &self.program.parts[stage.part];
+        let is_queued = self.engines[stage.part].device.memory().is_some();
+        // A stage that prints is waited for, so an earlier fault must not be taken for its own.
+        if !is_queued || stage.print_slot.is_some() {
+            self.wait()?;
+        }
         self.place_arrays(number, stage)?;
         let (start, geometry, size) =
             (self.log.now(), module.kernels[stage.kernel].geometry, slices[stage.kernel]);
@@ -308,21 +349,36 @@ impl Executor<'_, '_, '_> {
         for first in
             firsts(2).flat_map(|z| firsts(1).flat_map(move |y| firsts(0).map(move |x| [x, y, z])))
         {
-            let blocks = [0, 1, 2].map(|axis| size[axis].min(geometry.blocks[axis] - first[axis]));
-            if let Some(mut timing) = self.launch(stage, first, blocks)? {
-                timing.elapsed.duration += total.map(|it| it.elapsed.duration).unwrap_or_default();
-                total = Some(timing);
-            }
-            let shows_threads = self.shows_threads && geometry.thread_count() > 1;
-            fault = self.on_host(stage.fault_slot, String::new)?.and_then(|record| {
-                reports::fault(module, record.as_slice(), geometry, first, shows_threads)
+            let left = [0, 1, 2].map(|axis| geometry.blocks[axis] - first[axis]);
+            let blocks = [0, 1, 2].map(|axis| size[axis].min(left[axis]));
+            let site = stage.fault_slot.map(|_| Site {
+                kernel: self.kernel,
+                faults: Arc::clone(&stage.faults),
+                geometry,
+                first_block: first,
+                shows_thread: self.shows_threads && geometry.thread_count() > 1,
             });
-            if fault.is_some() {
-                break;
+            let outcome = match is_queued {
+                true => self.queue(number, site, first, blocks, blocks == left),
+                false => self.run_now(stage, site, first, blocks, &mut total),
+            };
+            match outcome {
+                Err(failure @ Failure::Fault { .. }) => {
+                    fault = Some(failure);
+                    break;
+                }
+                outcome => outcome?,
             }
         }
         if let Some(Timing { elapsed, tier }) = total {
             self.log.send(Event::Launched { start, elapsed, stage: number, tier });
+        }
+        if stage.print_slot.is_some() {
+            // What threads printed before a fault helps to find it.
+            match self.wait() {
+                Err(failure @ Failure::Fault { .. }) => fault = Some(failure),
+                waited => waited?,
+            }
         }
         if let Some(record) = self.on_host(stage.print_slot, String::new)? {
             let (text, is_complete) = reports::printed(module, record.as_slice());
@@ -340,10 +396,52 @@ impl Executor<'_, '_, '_> {
                 ));
             }
         }
-        fault.map_or(Ok(()), |fault| Err(Failure::Script(fault)))
+        fault.map_or(Ok(()), Err)
+    }
+
+    /// Runs a slice on a device that works in the host's memory, and adds its time to `total`.
+    fn run_now(
+        &mut self,
+        stage: &Stage,
+        site: Option<Site>,
+        first: [u32; 3],
+        blocks: [u32; 3],
+        total: &mut Option<Timing>,
+    ) -> Result<(), Failure> {
+        if let Some(mut timing) = self.launch(stage, first, blocks, None)? {
+            timing.elapsed.duration += total.map(|it| it.elapsed.duration).unwrap_or_default();
+            *total = Some(timing);
+        }
+        let record = self.on_host(stage.fault_slot, String::new)?;
+        let fault = site.zip(record).and_then(|(site, it)| reports::fault(&site, it.as_slice()));
+        fault.map_or(Ok(()), |fault| Err(Failure::Fault { kernel: self.kernel, fault }))
+    }
+
+    /// Gives a slice to the device, and waits only if what comes next depends on how it ends.
+    fn queue(
+        &mut self,
+        number: usize,
+        site: Option<Site>,
+        first: [u32; 3],
+        blocks: [u32; 3],
+        is_last_slice: bool,
+    ) -> Result<(), Failure> {
+        let (stage, device) = (&self.program.stages[number], &mut self.engines[0].device);
+        self.log.backlog.turn_to(&device.info().id);
+        let memory = device.memory().ok_or_else(DeviceError::mismatch)?;
+        let has_clock = memory.has_clock();
+        let record = site.map(|site| self.log.backlog.record_for(site, memory)).transpose()?;
+        let time = Instant::now();
+        self.launch(stage, first, blocks, record)?;
+        let (began, trace) = (self.log.began, self.log.trace.clone());
+        self.log.backlog.add_launch(Queued { stage: number, is_last_slice, began, trace }, time);
+        // After a loop has used up its budget in one slice, it would do so in all the others.
+        let is_watched = stage.must_be_checked || record.is_some() && !is_last_slice;
+        if is_watched || !has_clock || self.log.backlog.is_full() { self.wait() } else { Ok(()) }
     }
 
     fn call_python(&mut self, number: usize, values: &[Expr]) -> Result<(), Failure> {
+        self.wait()?;
         let plan = &self.program.plan;
         let call = &plan.calls[number];
         let values: Vec<Literal> = values.iter().map(|value| self.value(value)).collect();
@@ -395,7 +493,7 @@ impl Executor<'_, '_, '_> {
         let name = &self.program.plan.module.kernels[number].name;
         let is_first_run = !self.have_run.contains(&number);
         self.have_run.extend(is_first_run.then_some(number));
-        for used in &stage.uses {
+        for used in stage.uses.iter().filter(|used| Some(used.slot) != stage.fault_slot) {
             let Some(slot) = &mut self.slots[used.slot] else { continue };
             let role = self.program.slots[used.slot].as_ref().map(|array| array.role);
             // No plain host program would copy Kiln's own state, so that saves nothing.
@@ -415,9 +513,7 @@ impl Executor<'_, '_, '_> {
                 slot.allocate(memory)?;
             } else {
                 let reason = || {
-                    if role == Some(Role::Saved) && on_device {
-                        "Kiln keeps state between stages in it, starting from zeros".into()
-                    } else if used.reads {
+                    if used.reads {
                         format!("`{name}` reads it")
                     } else {
                         format!("`{name}` may write only part of it")
@@ -434,6 +530,7 @@ impl Executor<'_, '_, '_> {
         stage: &Stage,
         first: [u32; 3],
         blocks: [u32; 3],
+        record: Option<BufferId>,
     ) -> Result<Option<Timing>, Failure> {
         let constants = &self.program.parts[stage.part].module.constants;
         let scalar = |&id: &ConstantId| match constants[id].origin {
@@ -451,6 +548,10 @@ impl Executor<'_, '_, '_> {
             let Some((used, slot)) = uses.next_if(|it| it.slot == at).zip(slot.as_mut()) else {
                 continue;
             };
+            if let Some(record) = record.filter(|_| stage.fault_slot == Some(at)) {
+                arrays.push(Memory::Device(record));
+                continue;
+            }
             if used.writes {
                 slot.note_written(in_own_memory);
             }

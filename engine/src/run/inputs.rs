@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::compile::{Part, plan};
-use super::execute::{Engine, Execution, Failure, Operand};
-use super::memory::Log;
+use super::execute::{Engine, Execution, Operand};
+use super::log::Log;
 use super::program::Program;
 use super::{Event, Outcome, Side};
 use crate::array::{ArrayError, HostArray, Shape};
@@ -62,7 +62,7 @@ impl<'a> Recipe<'a> {
     fn compile(&self, script: &Script, scope: &Call, formula: &Formula) -> Outcome<Plan> {
         let visible = Call { arguments: scope.arguments[..self.visible].to_vec(), ..scope.clone() };
         let (dtype, shape) = self.layout(scope);
-        plan(lower_formula(script, formula, &visible, dtype, shape)?)
+        Ok(plan(lower_formula(script, formula, &visible, dtype, shape)?, false)?.0)
     }
 
     /// The errors in the recipe that can be found without making the array.
@@ -168,17 +168,24 @@ impl Maker<'_> {
             }
         };
         let mut log = Log::new(None, &mut sink);
-        let engine = Engine::build(self.cpu, &program.parts[0], Side::Host, &mut log)
-            .map_err(|error| vec![Diagnostic { span, ..error }])?;
         let constants = &program.fixed_constants();
-        Execution { program, constants, engines: &mut [engine], shows_threads: false, python: None }
-            .run(Operand::on_host(arguments.into_iter()), &mut log)
-            .map_err(|failure| match failure {
-                Failure::Script(error) if span.range().contains(&(error.span.start as usize)) => {
-                    vec![error]
+        let outcome =
+            Engine::build(self.cpu, &program.parts[0], Side::Host, &mut log).and_then(|engine| {
+                let engines = &mut [engine];
+                Execution {
+                    kernel: 0,
+                    program,
+                    constants,
+                    engines,
+                    shows_threads: false,
+                    python: None,
                 }
-                Failure::Script(error) => vec![error.label(span, "while this was computed")],
-                Failure::Device(error) => vec![Diagnostic::error(span, error.to_string())],
-            })
+                .run(Operand::on_host(arguments.into_iter()), &mut log)
+            });
+        outcome.map_err(|failure| match failure.into_diagnostic() {
+            error if error.span.is_none() => vec![Diagnostic { span, ..error }],
+            error if span.range().contains(&(error.span.start as usize)) => vec![error],
+            error => vec![error.label(span, "while this was computed")],
+        })
     }
 }

@@ -37,8 +37,17 @@ pub struct Driver {
     /// What follows the script's name in `sys.argv`.
     pub arguments: Vec<String>,
     pub capture: Option<Capture>,
+    /// The launch whose arrays are the results. With none, or if it never happens, the last.
+    pub shown: Option<LaunchNumber>,
     /// The languages in which to list its kernels.
     pub languages: Vec<Language>,
+}
+
+/// One of a driver's launches: the `number`th, from 1, of the kernels that have this name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LaunchNumber {
+    pub kernel: String,
+    pub number: u64,
 }
 
 /// Asks for a launch of each kernel to be written out as a script with a launch block.

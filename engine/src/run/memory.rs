@@ -1,35 +1,10 @@
 //! Knows which side has a current copy of each array, and moves one only when the other needs it.
 
-use std::time::{Duration, Instant};
-
+use super::execute::Failure;
+use super::log::Log;
 use super::{Direction, Event, Transfer};
 use crate::array::HostArray;
 use crate::device::{BufferId, DeviceError, DeviceMemory};
-
-/// Sends events, and knows when the run began.
-pub struct Log<'a> {
-    /// Absent where nobody looks at times, since the clock costs a tenth of a small launch.
-    began: Option<Instant>,
-    sink: &'a mut dyn FnMut(Event),
-}
-
-impl<'a> Log<'a> {
-    pub fn new(began: Option<Instant>, sink: &'a mut dyn FnMut(Event)) -> Log<'a> {
-        Log { began, sink }
-    }
-
-    pub fn began(&self) -> Option<Instant> {
-        self.began
-    }
-
-    pub fn now(&self) -> Duration {
-        self.began.map_or(Duration::ZERO, |began| began.elapsed())
-    }
-
-    pub fn send(&mut self, event: Event) {
-        (self.sink)(event);
-    }
-}
 
 /// Where an array's contents are.
 #[derive(Clone, Copy, Debug)]
@@ -37,11 +12,14 @@ pub struct Copies {
     pub buffer: Option<BufferId>,
     pub host_is_current: bool,
     pub device_is_current: bool,
+    /// Whether it is known to be all zeros, which a device can make for itself.
+    pub is_zeros: bool,
 }
 
 impl Copies {
     pub const ON_HOST: Copies =
-        Copies { buffer: None, host_is_current: true, device_is_current: false };
+        Copies { buffer: None, host_is_current: true, device_is_current: false, is_zeros: false };
+    pub const ZEROS: Copies = Copies { is_zeros: true, ..Copies::ON_HOST };
 }
 
 enum Held<'a> {
@@ -54,7 +32,7 @@ pub struct Slot<'a> {
     name: &'a str,
     held: Held<'a>,
     pub copies: Copies,
-    /// Whether its transfers are shown. Those of the fault record are not.
+    /// Whether its transfers are shown. Those of Kiln's own records are not.
     is_shown: bool,
 }
 
@@ -63,8 +41,9 @@ impl<'a> Slot<'a> {
         Slot { name, held: Held::Argument(array), copies, is_shown: true }
     }
 
+    /// `array` must be zeros.
     pub fn own(name: &'a str, array: HostArray, is_shown: bool) -> Slot<'a> {
-        Slot { name, held: Held::Own(array), copies: Copies::ON_HOST, is_shown }
+        Slot { name, held: Held::Own(array), copies: Copies::ZEROS, is_shown }
     }
 
     pub fn host(&mut self) -> &mut HostArray {
@@ -77,10 +56,12 @@ impl<'a> Slot<'a> {
     pub fn clear(&mut self) {
         self.host().bytes_mut().fill(0);
         self.note_written(false);
+        self.copies.is_zeros = true;
     }
 
     pub fn note_written(&mut self, on_device: bool) {
         (self.copies.host_is_current, self.copies.device_is_current) = (!on_device, on_device);
+        self.copies.is_zeros = false;
     }
 
     /// Whether the copy on the far side of `direction` is current.
@@ -105,9 +86,13 @@ impl<'a> Slot<'a> {
         }
     }
 
+    fn buffer_bytes(&mut self) -> usize {
+        self.host().bytes().len().max(1).next_multiple_of(8)
+    }
+
     /// The array's buffer on the device, which may hold anything.
     pub fn allocate(&mut self, memory: &mut dyn DeviceMemory) -> Result<BufferId, DeviceError> {
-        let bytes = self.host().bytes().len().max(1).next_multiple_of(8);
+        let bytes = self.buffer_bytes();
         let buffer = self.copies.buffer.map_or_else(|| memory.allocate(bytes), Ok)?;
         Ok(*self.copies.buffer.insert(buffer))
     }
@@ -119,11 +104,18 @@ impl<'a> Slot<'a> {
         memory: &mut dyn DeviceMemory,
         reason: impl FnOnce() -> String,
         log: &mut Log<'_>,
-    ) -> Result<(), DeviceError> {
+    ) -> Result<(), Failure> {
         if self.has_arrived(direction) {
             return Ok(());
         }
-        let (buffer, start) = (self.allocate(memory)?, log.now());
+        let buffer = self.allocate(memory)?;
+        if direction == Direction::Upload && self.copies.is_zeros {
+            memory.clear(buffer, self.buffer_bytes())?;
+            self.copies.device_is_current = true;
+            return Ok(());
+        }
+        log.wait(memory)?;
+        let start = log.now();
         // Padding spares most devices a second transfer, but another library's buffer has none.
         let host = self.host();
         let bytes =

@@ -1,5 +1,6 @@
 //! Takes a script from its text to its results.
 
+mod backlog;
 mod choose;
 mod compile;
 pub mod driver;
@@ -7,6 +8,7 @@ mod event;
 mod execute;
 mod inputs;
 mod job;
+mod log;
 mod memory;
 mod program;
 mod reports;
@@ -14,9 +16,9 @@ mod session;
 mod translate;
 
 pub use event::{Direction, Event, Listing, Output, StageInfo, Transfer};
-pub use job::{Capture, Driver, Job, MAX_SOURCE_BYTES};
+pub use job::{Capture, Driver, Job, LaunchNumber, MAX_SOURCE_BYTES};
 pub use session::Session;
-pub use translate::{Translation, translate, translate_for};
+pub use translate::{Translation, translate};
 
 pub use crate::launch::{Difference, Verdict};
 pub use crate::plan::Side;

@@ -1,10 +1,13 @@
 //! A plan with its code, and all that can be worked out about running it before it runs.
 
+use std::sync::Arc;
+
 use super::compile::Part;
 use super::{Outcome, Side};
 use crate::diagnostic::Lines;
 use crate::ir::analysis::{Interface, is_filled_first};
-use crate::ir::{Array, ArrayId, ConstantId, Literal, Role, Target};
+use crate::ir::record::Fault;
+use crate::ir::{Arena, Array, ArrayId, ConstantId, Literal, Role, Target};
 use crate::plan::{Plan, Step};
 
 pub struct Program {
@@ -25,6 +28,10 @@ pub struct Stage {
     pub scalars: Vec<ConstantId>,
     pub fault_slot: Option<usize>,
     pub print_slot: Option<usize>,
+    /// The part's, for a queued launch that outlives the program.
+    pub faults: Arc<Arena<Fault>>,
+    /// Whether it can fault before it has saved its state, which later stages trust unchecked.
+    pub must_be_checked: bool,
 }
 
 pub struct Use {
@@ -63,6 +70,7 @@ impl Program {
         let planned = plan.module.arrays.len();
         let (mut slots, mut stages) = (vec![None; planned], Vec::new());
         for (at, part) in parts.iter().enumerate() {
+            let faults = Arc::new(part.module.faults.clone());
             let shift = slots.len() - planned;
             let slot_of = |id: ArrayId| id.index() + if id.index() < planned { 0 } else { shift };
             slots.resize(part.module.arrays.len() + shift, None);
@@ -87,7 +95,22 @@ impl Program {
                     slot.filter(|&slot| uses.iter().any(|it| it.slot == slot))
                 });
                 let scalars = interface.scalars;
-                let stage = Stage { part: at, kernel, uses, scalars, fault_slot, print_slot };
+                let saves = |used: &Use| {
+                    used.writes
+                        && slots[used.slot].as_ref().is_some_and(|it| it.role == Role::Saved)
+                };
+                let must_be_checked = fault_slot.is_some() && uses.iter().any(saves);
+                let faults = Arc::clone(&faults);
+                let stage = Stage {
+                    part: at,
+                    kernel,
+                    uses,
+                    scalars,
+                    fault_slot,
+                    print_slot,
+                    faults,
+                    must_be_checked,
+                };
                 stages.push((number, stage));
             }
         }

@@ -1,19 +1,15 @@
 //! Turns the words that kernels record into messages and text.
 
+use super::backlog::Site;
 use crate::diagnostic::Diagnostic;
 use crate::ir::passes::LOOP_BUDGET;
 use crate::ir::record::{FaultKind, Piece, fault_word};
-use crate::ir::{Geometry, Id, Literal, Module};
+use crate::ir::{Id, Literal, Module};
 
-/// The fault in a record, if there is one. `first_block` is that of the slice which ran.
-pub fn fault(
-    module: &Module,
-    record: &[u32],
-    geometry: Geometry,
-    first_block: [u32; 3],
-    shows_thread: bool,
-) -> Option<Diagnostic> {
-    let fault = module.faults.get(Id::new(record[fault_word::CODE].checked_sub(1)? as usize))?;
+/// The fault in a record, if there is one.
+pub fn fault(site: &Site, record: &[u32]) -> Option<Diagnostic> {
+    let Site { geometry, first_block, shows_thread, .. } = *site;
+    let fault = site.faults.get(Id::new(record[fault_word::CODE].checked_sub(1)? as usize))?;
     let [first, second] = [0, 2].map(|at| {
         i64::from(record[fault_word::VALUES + at])
             | i64::from(record[fault_word::VALUES + at + 1]) << 32

@@ -8,13 +8,13 @@ use super::compile::{Compiled, parse, stages};
 use super::driver::{self, Package};
 use super::execute::{Engine, Execution, Failure, Operand};
 use super::inputs::{Arrays, Maker, Recipe};
-use super::memory::Log;
+use super::log::Log;
 use super::program::Program;
 use super::translate::missing_block;
 use super::{Event, Job, Outcome, Output, Side, with_room};
 use crate::array::HostArray;
 use crate::device::{Cpu, DeviceList, Devices};
-use crate::diagnostic::{Diagnostic, Lines, Span};
+use crate::diagnostic::{Diagnostic, Lines};
 use crate::ir::Target;
 use crate::lang::{Argument, Script};
 use crate::launch::{LaunchBlock, Setup, compare};
@@ -107,8 +107,13 @@ impl Session {
         let mut unclaimed: Vec<_> = arrays.iter_mut().map(Option::as_mut).collect();
         let arguments =
             call.arguments.iter().map(|argument| unclaimed[position_of(argument)?].take());
-        self.execute(&id, program, Operand::on_host(arguments), log)
-            .map_err(|error| vec![error])?;
+        self.execute(&id, program, Operand::on_host(arguments), log).map_err(|failure| {
+            // A device that fails may be unusable, so the next run opens it afresh.
+            if let Failure::Device(_) = failure {
+                self.devices.open.remove(&id);
+            }
+            vec![failure.into_diagnostic()]
+        })?;
 
         let arrays: Vec<_> = arrays.into_iter().map(|array| array.map(Arc::new)).collect();
         for (name, _) in &call.arguments {
@@ -144,30 +149,22 @@ impl Session {
         program: &Program,
         operands: Vec<Operand<'_>>,
         log: &mut Log<'_>,
-    ) -> Result<(), Diagnostic> {
-        // A device that fails may be unusable, so it is put back only if it does not.
-        let mut device = self.devices.open.remove(id).expect("the chosen device is open");
-        let mut engines = vec![Engine::build(&mut *device, &program.parts[0], Side::Device, log)?];
+    ) -> Result<(), Failure> {
+        let device = &mut **self.devices.open.get_mut(id).expect("the chosen device is open");
+        let mut engines = vec![Engine::build(device, &program.parts[0], Side::Device, log)?];
         if let Some(part) = program.parts.get(1) {
             engines.push(Engine::build(self.host.get_or_insert_default(), part, Side::Host, log)?);
         }
         let constants = &program.fixed_constants();
         let execution = Execution {
+            kernel: 0,
             program,
             constants,
             engines: &mut engines,
             shows_threads: true,
             python: None,
         };
-        let outcome = match execution.run(operands, log) {
-            Ok(()) => Ok(()),
-            Err(Failure::Script(error)) => Err(error),
-            Err(Failure::Device(error)) => {
-                return Err(Diagnostic::error(Span::NONE, error.to_string()));
-            }
-        };
-        self.devices.open.insert(id.to_owned(), device);
-        outcome
+        execution.run(operands, log)
     }
 
     /// The inputs, and what is expected of them. An expectation's error waits until after the run,

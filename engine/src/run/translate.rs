@@ -1,14 +1,14 @@
 //! Generated source without a run, for the editor and for `kiln translate`.
 
 use super::choose::preference;
-use super::compile::{Compiled, Part, parse, stages};
+use super::compile::{Compiled, parse, source_in, stages};
 use super::inputs::Recipe;
-use super::{Job, Outcome, Side, StageInfo, with_room};
+use super::{Job, Outcome, StageInfo, with_room};
 use crate::diagnostic::{Diagnostic, Lines, Severity, Span};
 use crate::emit::Source;
-use crate::ir::{Language, Target};
-use crate::lang::{KernelDef, Script};
-use crate::launch::{LaunchBlock, propose};
+use crate::ir::Language;
+use crate::lang::Script;
+use crate::launch::{LaunchBlock, no_kernel, outermost_kernels, propose};
 
 #[derive(Clone, Debug, Default)]
 pub struct Translation {
@@ -22,15 +22,8 @@ pub struct Translation {
 
 /// Translates for devices that have every feature. It never runs the script's code.
 pub fn translate(job: &Job, languages: &[Language]) -> Translation {
-    translate_for(
-        job,
-        &languages.iter().map(|&language| Target::unlimited(Some(language))).collect::<Vec<_>>(),
-    )
-}
-
-pub fn translate_for(job: &Job, targets: &[Target]) -> Translation {
     let mut translation = Translation::default();
-    if let Err(errors) = with_room(|| fill(&mut translation, job, targets)) {
+    if let Err(errors) = with_room(|| fill(&mut translation, job, languages)) {
         translation.diagnostics.extend(errors);
     }
     translation
@@ -38,12 +31,8 @@ pub fn translate_for(job: &Job, targets: &[Target]) -> Translation {
 
 /// What to say of a script with no launch block, and the block to propose if it has a kernel.
 pub(super) fn missing_block(script: &Script) -> (Diagnostic, Option<String>) {
-    let is_outermost =
-        |kernel: &KernelDef<'_>| !script.kernels().any(|other| other.calls(kernel.name()));
-    let Some(kernel) = script.kernels().filter(is_outermost).last().or(script.kernels().last())
-    else {
-        let error = Diagnostic::error(Span::NONE, "the script has no kernel");
-        return (error.help("put `@Urutu(\"gpu\")` on the line above a function"), None);
+    let Some(kernel) = outermost_kernels(script).last().or(script.kernels().last()) else {
+        return (no_kernel(Span::NONE), None);
     };
     let proposal = propose(script, kernel);
     let error = Diagnostic::error(
@@ -56,7 +45,7 @@ pub(super) fn missing_block(script: &Script) -> (Diagnostic, Option<String>) {
     )
 }
 
-fn fill(translation: &mut Translation, job: &Job, targets: &[Target]) -> Outcome<()> {
+fn fill(translation: &mut Translation, job: &Job, languages: &[Language]) -> Outcome<()> {
     let (script, block) = parse(&job.source)?;
     let block = match block {
         Some(block) => block,
@@ -93,13 +82,8 @@ fn fill(translation: &mut Translation, job: &Job, targets: &[Target]) -> Outcome
     }
     let lines = Lines::new(&job.source);
     translation.stages = stages(&compiled.plan, &lines);
-    for (target, language) in targets.iter().filter_map(|target| Some((target, target.language?))) {
-        let part =
-            Part::new(&compiled.plan, |side| side == Side::Device, target, language.name(), &lines);
-        translation
-            .sources
-            .push((language, part.and_then(|part| part.source.ok_or_else(Vec::new))));
-    }
+    let source = |&language: &Language| (language, source_in(language, &compiled.plan, &lines));
+    translation.sources = languages.iter().map(source).collect();
     translation.diagnostics.extend(compiled.warnings);
     Ok(())
 }

@@ -39,6 +39,17 @@ impl WorkerCommand {
         let arguments = vec!["worker".into()];
         WorkerCommand { program: kiln.into(), arguments, environment: Vec::new(), local: true }
     }
+
+    /// Lets the worker's drivers read this process's standard input, through a descriptor that
+    /// every child of this process inherits. Windows has no such descriptors.
+    pub fn sharing_standard_input(mut self) -> WorkerCommand {
+        // SAFETY: `dup` touches no memory.
+        let copy = if cfg!(unix) { unsafe { libc::dup(0) } } else { -1 };
+        if copy >= 0 {
+            self.environment.push(("KILN_INPUT".into(), copy.to_string().into()));
+        }
+        self
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

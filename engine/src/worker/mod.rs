@@ -8,7 +8,7 @@ mod connection;
 mod preview;
 mod protocol;
 mod server;
-mod shared;
+pub(crate) mod shared;
 mod warm;
 
 pub use connection::{Connection, Report, WorkerCommand, WorkerError};

@@ -17,7 +17,7 @@ use crate::run::{Event, Job};
 const MAGIC: [u8; 4] = *b"KILN";
 
 /// Postcard does not describe its data, so this must rise with any change to a type in a message.
-const VERSION: u32 = 4;
+const VERSION: u32 = 5;
 
 /// Room for any script's generated source. Large arrays travel outside frames.
 const MAX_FRAME_BYTES: usize = 128 << 20;

@@ -1,4 +1,4 @@
-//! Memory that a worker shares with the process that started it.
+//! Memory that a worker shares with the process that started it, or with a driver.
 //!
 //! It has no name in any file system, so the system frees it when the last process that holds it
 //! ends, however that happens. Where there is no such memory, arrays go through the pipe.
@@ -11,15 +11,15 @@ use memmap2::MmapMut;
 /// Bytes that the client can open until this is dropped.
 pub struct Offer {
     pub descriptor: i32,
-    _memory: File,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "nothing is offered there"))]
+    memory: File,
 }
 
 #[cfg(target_os = "linux")]
 const SEALS: i32 = libc::F_SEAL_SHRINK | libc::F_SEAL_GROW | libc::F_SEAL_WRITE;
 
 #[cfg(target_os = "linux")]
-pub fn offer(bytes: &[u8]) -> io::Result<Offer> {
-    use std::io::Write;
+fn make(fill: impl FnOnce(&mut File) -> io::Result<()>, seals: i32) -> io::Result<Offer> {
     use std::os::fd::FromRawFd;
 
     let flags = libc::MFD_CLOEXEC | libc::MFD_ALLOW_SEALING;
@@ -27,10 +27,23 @@ pub fn offer(bytes: &[u8]) -> io::Result<Offer> {
     let descriptor = checked(unsafe { libc::memfd_create(c"kiln-array".as_ptr(), flags) })?;
     // SAFETY: the descriptor is new, so nothing else owns it.
     let mut memory = unsafe { File::from_raw_fd(descriptor) };
-    memory.write_all(bytes)?;
+    fill(&mut memory)?;
     // SAFETY: the descriptor is open, and this command takes an integer.
-    checked(unsafe { libc::fcntl(descriptor, libc::F_ADD_SEALS, SEALS) })?;
-    Ok(Offer { descriptor, _memory: memory })
+    checked(unsafe { libc::fcntl(descriptor, libc::F_ADD_SEALS, seals) })?;
+    Ok(Offer { descriptor, memory })
+}
+
+#[cfg(target_os = "linux")]
+pub fn offer(bytes: &[u8]) -> io::Result<Offer> {
+    make(|memory| io::Write::write_all(memory, bytes), SEALS)
+}
+
+/// Memory that both sides may write, each in its turn.
+#[cfg(target_os = "linux")]
+pub fn offer_to_write(bytes: usize) -> io::Result<(Offer, MmapMut)> {
+    let offer = make(|memory| memory.set_len(bytes as u64), SEALS & !libc::F_SEAL_WRITE)?;
+    // SAFETY: the seals fix its size, and any bytes that the other side writes are valid.
+    unsafe { MmapMut::map_mut(&offer.memory) }.map(|map| (offer, map))
 }
 
 /// Maps what the process `worker` has offered. Writes to the map stay in this process.
@@ -54,6 +67,11 @@ fn checked(result: i32) -> io::Result<i32> {
 
 #[cfg(not(target_os = "linux"))]
 pub fn offer(_bytes: &[u8]) -> io::Result<Offer> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn offer_to_write(_bytes: usize) -> io::Result<(Offer, MmapMut)> {
     Err(io::ErrorKind::Unsupported.into())
 }
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .._devices import Device, current_device, devices
+from .._devices import Device, current_device, devices, synchronize
 from .._errors import DeviceError
 
 
@@ -47,7 +47,7 @@ class Context:
         return get_current_device()
 
     def synchronize(self) -> None:
-        pass
+        synchronize()
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"Kiln does not support a context's `{name}`; see `kiln.devices()`")

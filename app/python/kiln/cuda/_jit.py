@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, overload
 
@@ -12,6 +12,7 @@ import numpy as np
 from .. import _interop, types
 from .._errors import UnsupportedError
 from .._kernel import USUAL_THREADS, Grid, Kernel, sizes
+from .._link import Declared
 from .._urutu import compiler_options
 
 #: They tune Numba's compiler, and leave what a kernel computes alone.
@@ -111,21 +112,18 @@ class Dispatcher(Kernel):
         advice = '; `.source("cuda", *args)` gives its code' if name.startswith("inspect") else ""
         raise AttributeError(f"Kiln does not support a kernel's `{name}`{advice}")
 
-    def _can_take_shortcut(self) -> bool:
-        return not self.signatures
-
-    def _convert(self, values: list[Any]) -> list[Any]:
+    def _declared(self, args: Sequence[Any]) -> Declared | None:
         if not self.signatures:
-            return values
-        found = [_type_of(value) for value in values]
+            return None
+        found = [_type_of(value) for value in args]
         fitting = [it for it in self.signatures if all(map(_fits, it.args, found))]
         if not fitting:
             declared = " or ".join(str(it.args) for it in self.signatures)
             given = ", ".join(map(str, found))
             raise TypeError(f"`{self.__name__}` takes {declared}, not ({given}); convert them")
         best = max(fitting, key=lambda it: sum(map(_closeness, it.args, found)))
-        pairs = zip(best.args, values, strict=True)
-        return [kind(value) if isinstance(kind, types.Number) else value for kind, value in pairs]
+        dtypes = [it.dtype if isinstance(it, types.Number) else None for it in best.args]
+        return list(zip(args, dtypes, strict=True))
 
 
 def _type_of(value: Any) -> types.Type:

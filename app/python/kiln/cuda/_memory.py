@@ -54,7 +54,9 @@ def device_array(
 
 
 def device_array_like(ary: Any, stream: object = 0) -> DeviceArray:
-    return _arrays.device_array(ary.shape, ary.dtype, _order_of(ary))
+    # Another library's dtypes are not NumPy's.
+    like: Any = _interop.as_array(ary) if _arrays.is_array(ary) else ary
+    return _arrays.device_array(like.shape, like.dtype, _order_of(like))
 
 
 def pinned_array(

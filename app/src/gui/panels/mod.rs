@@ -78,7 +78,7 @@ impl Scene<'_> {
                 editor.show(ui, document, commands);
             }
             (_, None) => not_run(ui, pane),
-            (Pane::Results, Some(run)) => results.show(ui, run),
+            (Pane::Results, Some(run)) => results.show(ui, run, commands),
             (Pane::Output, Some(run)) => output::show(ui, document, run, commands),
             (Pane::Partitioning, Some(run)) => partitioning::show(ui, run, timeline),
             (Pane::Timings, Some(run)) => timings::show(ui, run, &document.history, commands),

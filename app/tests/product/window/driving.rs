@@ -122,6 +122,29 @@ fn thousands_of_launches_are_counted_and_each_kernel_has_its_source() {
 }
 
 #[test]
+fn results_show_any_launch_on_the_device_that_the_environment_names() {
+    let home = Home::new();
+    let work =
+        "x = cuda.to_device(x)\nfor _ in range(3):\n    add[1, 4](x, (10,))\nnegate[1, 4](x)";
+    home.write("k.py", driver(work));
+    let mut worker = home.worker();
+    worker.environment.insert(0, ("KILN_DEVICE".into(), "OpenCL".into()));
+    let mut window = Window::with_worker(&home, Some("k.py"), worker);
+    window.wait_for("Device: opencl:0");
+    window.click("Run");
+    window.wait_for("Run 1 finished on opencl:0");
+    assert!(window.shows("x[3] = -63") && !window.shows("Run again to show it"));
+    window.click("Results of: negate");
+    window.click("add");
+    assert!(window.shows("of 3"));
+    window.click("Launch number");
+    window.press(egui::Modifiers::NONE, egui::Key::ArrowDown);
+    window.click("Run again to show it");
+    window.wait_for("Run 2 finished");
+    assert!(window.shows("x[3] = 43") && !window.shows("Run again to show it"));
+}
+
+#[test]
 fn a_fault_and_a_traceback_lead_to_their_lines() {
     let home = Home::new();
     let mut window = Window::with_script(&home, &driver("negate[1, 5](x)"));

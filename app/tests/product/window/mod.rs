@@ -43,7 +43,10 @@ impl Window {
             recovery: Some(home.path("recovery")),
             data: Some(home.path("data")),
         };
-        let setup = Setup { worker, folders, file: file.map(|name| home.path(name)) };
+        let device = worker.environment.iter().find(|it| it.0 == "KILN_DEVICE");
+        let device =
+            device.and_then(|it| it.1.to_str()).filter(|it| !it.is_empty()).map(Into::into);
+        let setup = Setup { worker, folders, device, file: file.map(|name| home.path(name)) };
         let builder = Harness::builder().with_size([1440.0, 900.0]);
         let mut window =
             Window(builder.build_eframe(|context| Workbench::new(&context.egui_ctx, setup)));

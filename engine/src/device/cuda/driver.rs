@@ -1,13 +1,13 @@
-//! Owners for the CUDA driver's handles. All work goes to the default stream, and is waited for.
+//! Owners for the CUDA driver's handles. All work goes to the default stream.
 
 use std::ffi::{CString, c_void};
+use std::ops::Range;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
 use cudarc::driver::result::{self as cu, DriverError};
-use cudarc::driver::sys::{self, CUdevice_attribute, CUevent_flags, CUresult};
+use cudarc::driver::sys::{self, CUdevice_attribute, CUresult};
 
-use crate::device::{DeviceError, Elapsed};
+use crate::device::DeviceError;
 
 /// Starts the driver, and gives the newest CUDA that it supports. Nothing if it is not installed.
 pub fn start() -> Option<Result<Version, DriverError>> {
@@ -71,15 +71,37 @@ impl Context {
         Ok(Rc::new(Context { gpu, handle }))
     }
 
-    /// Runs `calls` with this context current, since another GPU's may have been used since.
-    fn within<T>(
+    /// Runs `calls` with this context current. Any other is put back, since other libraries take
+    /// the current context for the GPU that their user chose.
+    pub fn within<T>(
         &self,
         action: &str,
         calls: impl FnOnce() -> Result<T, DriverError>,
     ) -> Result<T, DeviceError> {
-        // SAFETY: The context is retained.
-        let entered = unsafe { cu::ctx::set_current(self.handle) };
-        entered.and_then(|()| calls()).map_err(|error| explain(action, error))
+        let outcome = cu::ctx::get_current().and_then(|before| {
+            if before == Some(self.handle) {
+                return calls();
+            }
+            // SAFETY: This context is retained, and the other was current a moment ago.
+            let enter = |context| unsafe { cu::ctx::set_current(context) };
+            let outcome = enter(self.handle).and_then(|()| calls());
+            before.map_or(Ok(()), enter).and(outcome)
+        });
+        outcome.map_err(|error| explain(action, error))
+    }
+
+    /// Frees a handle once no queued work can be using it.
+    pub fn free(&self, free: impl FnOnce() -> Result<(), DriverError>) {
+        // SAFETY: The default stream always exists.
+        let idle = || unsafe { cu::stream::synchronize(cu::stream::null()) };
+        self.within("run the kernel", || idle().and_then(|()| free())).ok();
+    }
+
+    /// Waits for another library's stream.
+    pub fn wait_for(&self, stream: u64) -> Result<(), DeviceError> {
+        // SAFETY: That library keeps its stream for as long as the array that names it.
+        let wait = || unsafe { cu::stream::synchronize(stream as sys::CUstream) };
+        self.within("wait for another library's stream", wait)
     }
 }
 
@@ -87,53 +109,6 @@ impl Drop for Context {
     fn drop(&mut self) {
         // SAFETY: Everything that was made in the context has been dropped.
         unsafe { cu::primary_ctx::release(self.gpu.0) }.ok();
-    }
-}
-
-struct Event {
-    context: Rc<Context>,
-    handle: sys::CUevent,
-}
-
-impl Drop for Event {
-    fn drop(&mut self) {
-        // SAFETY: This is the handle's only owner.
-        self.context.within("free an event", || unsafe { cu::event::destroy(self.handle) }).ok();
-    }
-}
-
-pub struct Timer {
-    start: Event,
-    end: Event,
-}
-
-impl Timer {
-    pub fn new(context: &Rc<Context>) -> Result<Timer, DeviceError> {
-        let event = || {
-            let create = || cu::event::create(CUevent_flags::CU_EVENT_DEFAULT);
-            let handle = context.within("open the device", create)?;
-            Ok::<_, DeviceError>(Event { context: Rc::clone(context), handle })
-        };
-        Ok(Timer { start: event()?, end: event()? })
-    }
-
-    /// Queues `work` between two events, and waits. A kernel's own failure shows at that wait.
-    fn time(
-        &self,
-        action: &str,
-        work: impl FnOnce() -> Result<(), DriverError>,
-    ) -> Result<Elapsed, DeviceError> {
-        let (began, start, end) = (Instant::now(), self.start.handle, self.end.handle);
-        // SAFETY: Both events are alive, and belong to the current context.
-        let milliseconds = self.start.context.within(action, || unsafe {
-            cu::event::record(start, cu::stream::null())?;
-            work()?;
-            cu::event::record(end, cu::stream::null())?;
-            cu::event::synchronize(end)?;
-            cu::event::elapsed(start, end)
-        })?;
-        let by_device = Duration::try_from_secs_f32(milliseconds / 1e3).unwrap_or_default();
-        Ok(Elapsed::since(began).or_device(by_device))
     }
 }
 
@@ -151,9 +126,29 @@ impl Buffer {
         Ok(Buffer { context: Rc::clone(context), address, is_owned: true })
     }
 
-    /// Another library's memory in the same context.
-    pub fn foreign(context: &Rc<Context>, address: u64) -> Buffer {
-        Buffer { context: Rc::clone(context), address, is_owned: false }
+    /// Another library's memory. A kernel that met any but this GPU's would lose the device.
+    pub fn foreign(context: &Rc<Context>, address: u64) -> Result<Buffer, DeviceError> {
+        let (mut ordinal, attribute) =
+            (0, sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
+        let owner = context.within("find an array", || {
+            // SAFETY: This attribute is one integer.
+            let found = unsafe {
+                sys::cuPointerGetAttribute((&raw mut ordinal).cast(), attribute, address)
+            };
+            Ok(found.result().and_then(|()| cu::device::get(ordinal)).ok())
+        })?;
+        match owner {
+            Some(gpu) if gpu == context.gpu.0 => {
+                Ok(Buffer { context: Rc::clone(context), address, is_owned: false })
+            }
+            Some(_) => Err(DeviceError::Failed(format!(
+                "this array is on another GPU; call `kiln.use(\"cuda:{ordinal}\")`, or move it"
+            ))),
+            None => Err(DeviceError::Failed(
+                "this array is not in CUDA's memory, and may have been freed; pass a live one"
+                    .into(),
+            )),
+        }
     }
 
     pub fn is_owned(&self) -> bool {
@@ -164,26 +159,29 @@ impl Buffer {
         self.address
     }
 
-    pub fn write(
-        &self,
-        offset: usize,
-        bytes: &[u8],
-        timer: &Timer,
-    ) -> Result<Elapsed, DeviceError> {
+    pub fn write(&self, offset: usize, bytes: &[u8]) -> Result<(), DeviceError> {
         let address = self.address + offset as u64;
         // SAFETY: The driver checks the device's range, and is done with `bytes` when it returns.
-        timer.time("upload an array", || unsafe { cu::memcpy_htod_sync(address, bytes) })
+        self.context.within("upload an array", || unsafe { cu::memcpy_htod_sync(address, bytes) })
     }
 
-    pub fn read(
-        &self,
-        offset: usize,
-        bytes: &mut [u8],
-        timer: &Timer,
-    ) -> Result<Elapsed, DeviceError> {
+    pub fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<(), DeviceError> {
         let address = self.address + offset as u64;
         // SAFETY: The driver checks the device's range, and is done with `bytes` when it returns.
-        timer.time("download an array", || unsafe { cu::memcpy_dtoh_sync(bytes, address) })
+        self.context.within("download an array", || unsafe { cu::memcpy_dtoh_sync(bytes, address) })
+    }
+
+    pub fn clear(&self, bytes: usize) -> Result<(), DeviceError> {
+        // SAFETY: The caller has checked the size.
+        let clear = || unsafe { cu::memset_d8_async(self.address, 0, bytes, cu::stream::null()) };
+        self.context.within("clear an array", clear)
+    }
+
+    pub fn copy_to(&self, other: &Buffer, range: Range<usize>) -> Result<(), DeviceError> {
+        let (to, stream) = (other.address + range.start as u64, cu::stream::null());
+        // SAFETY: The caller has checked both sizes.
+        let copy = || unsafe { cu::memcpy_dtod_async(to, self.address, range.len(), stream) };
+        self.context.within("copy an array", copy)
     }
 }
 
@@ -192,8 +190,8 @@ impl Drop for Buffer {
         if !self.is_owned {
             return;
         }
-        // SAFETY: This is the memory's only owner, and no work is queued.
-        self.context.within("free an array", || unsafe { cu::free_sync(self.address) }).ok();
+        // SAFETY: This is the memory's only owner.
+        self.context.free(|| unsafe { cu::free_sync(self.address) });
     }
 }
 
@@ -224,22 +222,21 @@ impl Program {
         Ok(program)
     }
 
-    /// `arguments` has the bits of each of the kernel's parameters.
+    /// Queues a kernel. `arguments` has the bits of each of the kernel's parameters.
     pub fn launch(
         &self,
         kernel: usize,
         blocks: [u32; 3],
         threads: [u32; 3],
         arguments: &mut [u64],
-        timer: &Timer,
-    ) -> Result<Elapsed, DeviceError> {
+    ) -> Result<(), DeviceError> {
         let kernel = *self.kernels.get(kernel).ok_or_else(DeviceError::mismatch)?;
         // CUDA's hosts are little-endian, so a 32-bit parameter is read from the low half.
         let mut pointers: Vec<*mut c_void> =
             arguments.iter_mut().map(|argument| std::ptr::from_mut(argument).cast()).collect();
         let stream = cu::stream::null();
         // SAFETY: The kernel's module is loaded, and each parameter has 8 bytes to be read from.
-        timer.time("run the kernel", || unsafe {
+        self.context.within("run the kernel", || unsafe {
             cu::launch_kernel(kernel, blocks.into(), threads.into(), 0, stream, &mut pointers)
         })
     }
@@ -247,8 +244,8 @@ impl Program {
 
 impl Drop for Program {
     fn drop(&mut self) {
-        // SAFETY: This is the module's only owner, and no work is queued.
-        self.context.within("unload a kernel", || unsafe { cu::module::unload(self.module) }).ok();
+        // SAFETY: This is the module's only owner.
+        self.context.free(|| unsafe { cu::module::unload(self.module) });
     }
 }
 

@@ -1,22 +1,28 @@
 //! The `cuda` devices: NVIDIA's driver, with NVRTC as the compiler.
 
 mod driver;
+mod events;
 mod find;
 mod nvrtc;
+mod pinned;
 mod search;
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::cache::{self, Artifact, BuildCache, Compiler};
 use super::pool::Pool;
+use super::staging::{self, PINNED_BYTES};
 use super::{
     BufferId, Built, Code, Device, DeviceError, DeviceInfo, DeviceMemory, Elapsed, Launch,
-    ProgramId, Timing,
+    ProgramId, Queue, Stamp, Timing,
 };
 use crate::emit::Source;
-use driver::{Buffer, Context, Gpu, Program, Timer};
+use driver::{Buffer, Context, Gpu, Program};
+use events::Timer;
 use nvrtc::Toolchain;
+use pinned::Pinned;
 
 pub use find::find;
 
@@ -27,6 +33,8 @@ struct Cuda {
     timer: Timer,
     programs: BuildCache<Program>,
     buffers: Pool<Buffer>,
+    /// Made at the first large transfer.
+    pinned: Option<Pinned>,
     /// The block of each kernel of the module that was built last.
     threads: Vec<[u32; 3]>,
 }
@@ -41,8 +49,29 @@ impl Cuda {
         let context = Context::open(gpu)?;
         let timer = Timer::new(&context)?;
         let (programs, buffers) = (BuildCache::new(cache_folder), Pool::new());
-        Ok(Cuda { info, toolchain, context, timer, programs, buffers, threads: Vec::new() })
+        Ok(Cuda {
+            info,
+            toolchain,
+            context,
+            timer,
+            programs,
+            buffers,
+            pinned: None,
+            threads: Vec::new(),
+        })
     }
+}
+
+/// The memory to stage a transfer of this size in, unless the driver's own staging must do.
+fn pinned_for<'a>(
+    pinned: &'a mut Option<Pinned>,
+    context: &Rc<Context>,
+    bytes: usize,
+) -> Option<&'a mut Pinned> {
+    if bytes > PINNED_BYTES && pinned.is_none() {
+        *pinned = Pinned::new(context).ok();
+    }
+    pinned.as_mut().filter(|_| bytes > PINNED_BYTES)
 }
 
 struct Build<'a> {
@@ -93,9 +122,26 @@ impl Device for Cuda {
             arguments.push(self.buffers.get(memory.buffer()?, 0)?.address());
         }
         arguments.extend(launch.scalars.iter().map(|scalar| scalar.bits()));
-        program
-            .launch(launch.kernel, launch.blocks, threads, &mut arguments, &self.timer)
-            .map(|elapsed| Some(Timing { elapsed, tier: None }))
+        let start = || program.launch(launch.kernel, launch.blocks, threads, &mut arguments);
+        self.timer.queue(start).map(|()| None)
+    }
+}
+
+impl Queue for Cuda {
+    fn has_clock(&self) -> bool {
+        true
+    }
+
+    fn mark(&mut self) -> Result<(), DeviceError> {
+        self.timer.queue(|| Ok(()))
+    }
+
+    fn is_idle(&mut self) -> bool {
+        self.timer.is_idle()
+    }
+
+    fn finish(&mut self) -> Result<Vec<Stamp>, DeviceError> {
+        self.timer.finish()
     }
 }
 
@@ -111,6 +157,20 @@ impl DeviceMemory for Cuda {
         }
     }
 
+    fn clear(&mut self, buffer: BufferId, bytes: usize) -> Result<(), DeviceError> {
+        self.buffers.get(buffer, bytes)?.clear(bytes)
+    }
+
+    fn copy(
+        &mut self,
+        from: BufferId,
+        to: BufferId,
+        range: Range<usize>,
+    ) -> Result<(), DeviceError> {
+        let (from, to) = self.buffers.pair(from, to, &range)?;
+        from.copy_to(to, range)
+    }
+
     fn moves_single_bytes(&self) -> bool {
         true
     }
@@ -119,8 +179,16 @@ impl DeviceMemory for Cuda {
         self.buffers.get(buffer, 0).ok().map(|buffer| buffer.address())
     }
 
-    fn adopt(&mut self, address: u64, bytes: usize) -> Option<BufferId> {
-        Some(self.buffers.insert(bytes, Buffer::foreign(&self.context, address)))
+    fn adopt(
+        &mut self,
+        address: u64,
+        bytes: usize,
+        stream: Option<u64>,
+    ) -> Option<Result<BufferId, DeviceError>> {
+        Some(Buffer::foreign(&self.context, address).and_then(|buffer| {
+            stream.map_or(Ok(()), |stream| self.context.wait_for(stream))?;
+            Ok(self.buffers.insert(bytes, buffer))
+        }))
     }
 
     fn upload(
@@ -129,7 +197,12 @@ impl DeviceMemory for Cuda {
         offset: usize,
         bytes: &[u8],
     ) -> Result<Elapsed, DeviceError> {
-        self.buffers.get(buffer, offset + bytes.len())?.write(offset, bytes, &self.timer)
+        let buffer = self.buffers.get(buffer, offset + bytes.len())?;
+        let pinned = pinned_for(&mut self.pinned, &self.context, bytes.len());
+        self.timer.time(|| match pinned {
+            Some(pinned) => staging::send(&mut pinned.route(buffer, offset), bytes),
+            None => buffer.write(offset, bytes),
+        })
     }
 
     fn download(
@@ -138,6 +211,11 @@ impl DeviceMemory for Cuda {
         offset: usize,
         bytes: &mut [u8],
     ) -> Result<Elapsed, DeviceError> {
-        self.buffers.get(buffer, offset + bytes.len())?.read(offset, bytes, &self.timer)
+        let buffer = self.buffers.get(buffer, offset + bytes.len())?;
+        let pinned = pinned_for(&mut self.pinned, &self.context, bytes.len());
+        self.timer.time(|| match pinned {
+            Some(pinned) => staging::fetch(&mut pinned.route(buffer, offset), bytes),
+            None => buffer.read(offset, bytes),
+        })
     }
 }

@@ -10,7 +10,7 @@ use super::OpenCl;
 use crate::device::discovery::{Candidate, Found};
 use crate::device::hardware::{PciAddress, Sighting, is_software};
 use crate::device::{Backend, DeviceInfo, DeviceKind, Unavailable};
-use crate::ir::{Language, Target};
+use crate::ir::{Kernel, Language, Module, StmtKind, Target, any_stmt};
 
 const REMEDY: &str = if cfg!(target_os = "linux") {
     "install your GPU's OpenCL driver (NVIDIA's own, `intel-opencl-icd` or `mesa-opencl-icd`), or \
@@ -48,6 +48,15 @@ pub fn find() -> Found {
         return Err(unavailable("no OpenCL driver has a device that can build OpenCL C 1.2"));
     }
     Ok(found)
+}
+
+/// The build options that keep a device's compiler from its known faults.
+pub fn workarounds(device: &DeviceInfo, module: &Module) -> &'static str {
+    // PoCL 3 hangs, crashes or errs on the control flow that LLVM makes of a loop with a vote.
+    let votes =
+        |kernel: &Kernel| any_stmt(&kernel.body, |kind| matches!(kind, StmtKind::Vote { .. }));
+    let is_pocl = device.driver.contains("Portable Computing Language");
+    if is_pocl && module.kernels.iter().any(votes) { " -cl-opt-disable" } else { "" }
 }
 
 /// Nothing for a device that Kiln cannot use.

@@ -1,16 +1,19 @@
 //! The `opencl` devices.
 
 mod find;
+mod pinned;
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::ptr::{null, null_mut};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 use opencl3::device::{self as cl, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT};
 use opencl3::error_codes::{self as codes, ClError};
-use opencl3::event::Event;
+use opencl3::event::{CL_COMPLETE, Event};
 use opencl3::kernel::Kernel;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::program::Program;
@@ -18,22 +21,30 @@ use opencl3::types::CL_BLOCKING;
 
 use super::cache::{self, Artifact, BuildCache, Compiler};
 use super::pool::Pool;
+use super::staging::{self, PINNED_BYTES};
 use super::{
-    BufferId, Built, Code, Device, DeviceError, DeviceInfo, DeviceMemory, Elapsed, Launch,
-    ProgramId, Timing,
+    BufferId, Built, Code, Device, DeviceError, DeviceInfo, DeviceKind, DeviceMemory, Elapsed,
+    Launch, ProgramId, Queue, Stamp, Timing,
 };
 use crate::emit::Source;
-use crate::ir::{StmtKind, any_stmt};
+use pinned::Pinned;
 
 pub use find::find;
+
+const RUN: &str = "run the kernel";
 
 struct OpenCl {
     info: DeviceInfo,
     options: String,
+    /// The launches and marks that have not been waited for.
+    queued: Vec<Event>,
+    /// Whether large transfers go through `pinned`. In shared memory that would be a wasted copy.
+    wants_pinned: bool,
     // These are dropped in order, and the context must be last.
     programs: BuildCache<Vec<Kernel>>,
     buffers: Pool<Buffer<u8>>,
-    queue: CommandQueue,
+    pinned: Option<Pinned>,
+    queue: Rc<CommandQueue>,
     context: Context,
     /// The block of each kernel of the module that was built last.
     threads: Vec<[u32; 3]>,
@@ -54,7 +65,34 @@ impl OpenCl {
             options += " -cl-fp32-correctly-rounded-divide-sqrt";
         }
         let (programs, buffers) = (BuildCache::new(cache_folder), Pool::new());
-        Ok(OpenCl { info, options, programs, buffers, queue, context, threads: Vec::new() })
+        Ok(OpenCl {
+            wants_pinned: info.kind == DeviceKind::DiscreteGpu,
+            info,
+            options,
+            queued: Vec::new(),
+            programs,
+            buffers,
+            pinned: None,
+            queue: Rc::new(queue),
+            context,
+            threads: Vec::new(),
+        })
+    }
+
+    /// Whether a transfer of this size should go through `pinned`, which it makes if need be.
+    fn stages(&mut self, bytes: usize) -> bool {
+        if self.wants_pinned && bytes > PINNED_BYTES && self.pinned.is_none() {
+            self.pinned = Pinned::new(&self.context, &self.queue).ok();
+            self.wants_pinned = self.pinned.is_some();
+        }
+        self.wants_pinned && bytes > PINNED_BYTES
+    }
+
+    /// Starts a command, which a driver may otherwise hold back until the next wait.
+    fn start(&mut self, event: Event) -> Result<(), DeviceError> {
+        self.queue.flush().map_err(|error| aborted(RUN, error))?;
+        self.queued.push(event);
+        Ok(())
     }
 }
 
@@ -111,13 +149,7 @@ impl Device for OpenCl {
 
     fn build(&mut self, code: Code<'_>) -> Result<Built, DeviceError> {
         let source = code.source.ok_or_else(DeviceError::mismatch)?;
-        // PoCL 3 hangs, crashes or errs on the control flow that LLVM makes of a loop with a vote.
-        let votes = |kernel: &crate::ir::Kernel| {
-            any_stmt(&kernel.body, |kind| matches!(kind, StmtKind::Vote { .. }))
-        };
-        let is_fragile = self.info.driver.contains("Portable Computing Language")
-            && code.module.kernels.iter().any(votes);
-        let options = self.options.clone() + if is_fragile { " -cl-opt-disable" } else { "" };
+        let options = self.options.clone() + find::workarounds(&self.info, code.module);
         let key = cache::key(&self.info, &options, &source.text);
         let build = Build { context: &self.context, options: &options, source };
         let built = self.programs.build(key, &build)?;
@@ -162,18 +194,38 @@ impl Device for OpenCl {
                         self.info.name
                     ))
                 }
-                _ => failed("run the kernel")(error),
+                _ => failed(RUN)(error),
             }
         };
-        timed("run the kernel", || {
-            let (global, local) = (global.as_ptr(), local.as_ptr());
-            // SAFETY: Both sizes have three axes, and every argument is set.
-            unsafe {
-                self.queue.enqueue_nd_range_kernel(kernel.get(), 3, null(), global, local, &[])
-            }
-            .map_err(refused)
-        })
-        .map(|elapsed| Some(Timing { elapsed, tier: None }))
+        let (global, local) = (global.as_ptr(), local.as_ptr());
+        // SAFETY: Both sizes have three axes, and every argument is set.
+        let event = unsafe {
+            self.queue.enqueue_nd_range_kernel(kernel.get(), 3, null(), global, local, &[])
+        }
+        .map_err(refused)?;
+        self.start(event).map(|()| None)
+    }
+}
+
+impl Queue for OpenCl {
+    fn has_clock(&self) -> bool {
+        HAS_CLOCK
+    }
+
+    fn mark(&mut self) -> Result<(), DeviceError> {
+        // SAFETY: It is given no events.
+        let event = unsafe { self.queue.enqueue_marker_with_wait_list(&[]) };
+        self.start(event.map_err(failed("record an event"))?)
+    }
+
+    fn is_idle(&mut self) -> bool {
+        let status = self.queued.last().and_then(|event| event.command_execution_status().ok());
+        status.is_none_or(|status| status.0 <= CL_COMPLETE)
+    }
+
+    fn finish(&mut self) -> Result<Vec<Stamp>, DeviceError> {
+        let queued = std::mem::take(&mut self.queued);
+        queued.iter().map(|event| wait(event).map_err(|error| aborted(RUN, error))).collect()
     }
 }
 
@@ -190,14 +242,39 @@ impl DeviceMemory for OpenCl {
         self.buffers.release(buffer);
     }
 
+    fn clear(&mut self, buffer: BufferId, bytes: usize) -> Result<(), DeviceError> {
+        let buffer = self.buffers.get(buffer, bytes)?;
+        // SAFETY: The buffer is large enough, and the driver copies the pattern at once.
+        unsafe { self.queue.enqueue_fill_buffer(buffer, &[0; 8], 0, bytes, &[]) }
+            .map(drop)
+            .map_err(failed("clear an array"))
+    }
+
+    fn copy(
+        &mut self,
+        from: BufferId,
+        to: BufferId,
+        range: Range<usize>,
+    ) -> Result<(), DeviceError> {
+        let (from, to) = self.buffers.pair(from, to, &range)?;
+        // SAFETY: Both buffers are large enough.
+        unsafe { self.queue.enqueue_copy_buffer(from, to, 0, range.start, range.len(), &[]) }
+            .map(drop)
+            .map_err(failed("copy an array"))
+    }
+
     fn upload(
         &mut self,
         buffer: BufferId,
         offset: usize,
         bytes: &[u8],
     ) -> Result<Elapsed, DeviceError> {
+        let (stages, action, start) = (self.stages(bytes.len()), "upload an array", Instant::now());
         let buffer = self.buffers.get(buffer, offset + bytes.len())?;
-        let action = "upload an array";
+        if let Some(pinned) = self.pinned.as_mut().filter(|_| stages) {
+            let sent = staging::send(&mut pinned.route(buffer, offset), bytes);
+            return sent.map(|()| Elapsed::since(start)).map_err(|error| aborted(action, error));
+        }
         timed(action, || {
             // SAFETY: The buffer is large enough, and the call is done with `bytes` on return.
             unsafe { self.queue.enqueue_write_buffer(buffer, CL_BLOCKING, offset, bytes, &[]) }
@@ -211,8 +288,13 @@ impl DeviceMemory for OpenCl {
         offset: usize,
         bytes: &mut [u8],
     ) -> Result<Elapsed, DeviceError> {
+        let (stages, action, start) =
+            (self.stages(bytes.len()), "download an array", Instant::now());
         let buffer = self.buffers.get(buffer, offset + bytes.len())?;
-        let action = "download an array";
+        if let Some(pinned) = self.pinned.as_mut().filter(|_| stages) {
+            let fetched = staging::fetch(&mut pinned.route(buffer, offset), bytes);
+            return fetched.map(|()| Elapsed::since(start)).map_err(|error| aborted(action, error));
+        }
         timed(action, || {
             // SAFETY: The buffer is large enough, and the call is done with `bytes` on return.
             unsafe { self.queue.enqueue_read_buffer(buffer, CL_BLOCKING, offset, bytes, &[]) }
@@ -221,29 +303,31 @@ impl DeviceMemory for OpenCl {
     }
 }
 
-/// Queues a command and waits for it. The device's clock starts only when the command does, which
-/// leaves out what a driver compiles at a kernel's first launch.
+/// On Apple silicon the timestamps count ticks of about 42 ns, and not nanoseconds.
+const HAS_CLOCK: bool = !cfg!(target_os = "macos");
+
+/// The device's clock starts only when the command does, which leaves out what a driver compiles at
+/// a kernel's first launch.
+fn wait(event: &Event) -> opencl3::Result<Stamp> {
+    let waited = event.wait();
+    // A command that failed has its error as its status.
+    match event.command_execution_status() {
+        Ok(status) if status.0 < 0 => Err(ClError(status.0)),
+        _ => waited,
+    }?;
+    let stamps = event.profiling_command_start().ok().zip(event.profiling_command_end().ok());
+    let stamps = stamps.filter(|&(start, _)| HAS_CLOCK && start > 0);
+    Ok(stamps.map(|(start, end)| Duration::from_nanos(start)..Duration::from_nanos(end)))
+}
+
+/// Queues a command and waits for it.
 fn timed(
     action: &str,
     enqueue: impl FnOnce() -> Result<Event, DeviceError>,
 ) -> Result<Elapsed, DeviceError> {
     let start = Instant::now();
-    let event = enqueue()?;
-    let waited = event.wait();
-    let by_host = Elapsed::since(start);
-    // A command that failed has its error as its status.
-    match event.command_execution_status() {
-        Ok(status) if status.0 < 0 => Err(ClError(status.0)),
-        _ => waited,
-    }
-    .map_err(|error| aborted(action, error))?;
-    // On Apple silicon the timestamps count ticks of about 42 ns, and not nanoseconds.
-    if cfg!(target_os = "macos") {
-        return Ok(by_host);
-    }
-    let stamps = event.profiling_command_start().ok().zip(event.profiling_command_end().ok());
-    let nanoseconds = stamps.map_or(0, |(start, end)| end.saturating_sub(start));
-    Ok(by_host.or_device(Duration::from_nanos(nanoseconds)))
+    let stamp = wait(&enqueue()?).map_err(|error| aborted(action, error))?.unwrap_or_default();
+    Ok(Elapsed::since(start).or_device(stamp.end.saturating_sub(stamp.start)))
 }
 
 fn is_out_of_memory(error: &ClError) -> bool {
@@ -283,6 +367,23 @@ mod tests {
     use opencl3::event::{create_user_event, set_user_event_status};
 
     use super::*;
+
+    #[test]
+    fn large_arrays_pass_through_pinned_memory_whole() {
+        let info = find().unwrap().remove(0).sighting.info;
+        let device = cl::Device::new(cl::get_all_devices(cl::CL_DEVICE_TYPE_ALL).unwrap()[0]);
+        let info = DeviceInfo { kind: DeviceKind::DiscreteGpu, ..info };
+        let mut device = OpenCl::open(info, device, None).unwrap();
+        let words: Vec<u64> = (0..3 * PINNED_BYTES as u64 / 8 + 5).collect();
+        let (buffer, mut back) =
+            (device.allocate(words.len() * 8 + 8).unwrap(), vec![1; words.len()]);
+        device.upload(buffer, 8, bytemuck::cast_slice(&words)).unwrap();
+        device.download(buffer, 24, bytemuck::cast_slice_mut(&mut back[2..])).unwrap();
+        assert!(device.pinned.is_some() && back[2..] == words[2..]);
+        device.clear(buffer, words.len() * 8 + 8).unwrap();
+        device.download(buffer, 0, bytemuck::cast_slice_mut(&mut back)).unwrap();
+        assert!(back.iter().all(|&word| word == 0));
+    }
 
     #[test]
     fn a_command_that_fails_as_it_runs_loses_the_device() {

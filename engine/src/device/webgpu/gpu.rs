@@ -93,15 +93,25 @@ impl Gpu {
         self.device.create_buffer(&descriptor)
     }
 
-    /// Submits what `record` records, and waits for it.
-    pub fn run(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<(), String> {
+    /// Submits what `record` records, and describes any failure as one to do `action`.
+    pub fn queue(
+        &self,
+        action: &str,
+        record: impl FnOnce(&mut wgpu::CommandEncoder),
+    ) -> Result<(), DeviceError> {
+        self.attempt(action, || {
+            self.submit(record);
+            Ok(())
+        })
+    }
+
+    pub fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         record(&mut encoder);
         self.queue.submit([encoder.finish()]);
-        self.wait()
     }
 
-    fn wait(&self) -> Result<(), String> {
+    pub fn wait(&self) -> Result<(), String> {
         self.device.poll(wgpu::PollType::wait_indefinitely()).map(drop).map_err(|it| it.to_string())
     }
 
@@ -113,7 +123,7 @@ impl Gpu {
         bytes: &mut [u8],
     ) -> Result<(), String> {
         let size = bytes.len() as u64;
-        self.run(|encoder| encoder.copy_buffer_to_buffer(buffer, offset as u64, staging, 0, size))?;
+        self.submit(|it| it.copy_buffer_to_buffer(buffer, offset as u64, staging, 0, size));
         let (sender, mapped) = mpsc::channel();
         staging.map_async(wgpu::MapMode::Read, ..size, move |result| {
             sender.send(result).ok();

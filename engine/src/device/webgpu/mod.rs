@@ -7,16 +7,17 @@ mod receipt;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use wgpu::{BindGroup, BindGroupLayout, Buffer, BufferUsages, Features, QuerySet};
+use wgpu::{BindGroup, BindGroupLayout, Buffer, BufferUsages, ComputePass, Features, QuerySet};
 
 use super::cache::{self, BuildCache};
 use super::pool::Pool;
 use super::{
     BufferId, Built, Code, Device, DeviceError, DeviceInfo, DeviceMemory, Elapsed, Launch,
-    ProgramId, Timing,
+    MOST_QUEUED, ProgramId, Queue, Stamp, Timing,
 };
 use crate::ir::Literal;
 use build::{Bindings, Build, Pipeline};
@@ -28,6 +29,8 @@ pub use find::find;
 /// Transfers go in pieces of this size, so that a large array is never held twice.
 const STAGING_BYTES: usize = 16 << 20;
 
+const RUN: &str = "run the kernel";
+
 struct WebGpu {
     info: DeviceInfo,
     gpu: Gpu,
@@ -37,9 +40,11 @@ struct WebGpu {
     buffers: Pool<Buffer>,
     /// What downloads pass through.
     staging: Buffer,
-    /// A kernel's two timestamps, and the buffer that they are read through.
+    /// Two timestamps for each queued pass, and the buffer that they are read through.
     timestamps: Option<(QuerySet, Buffer)>,
     receipt: Option<Receipt>,
+    /// How many launches and marks have not been waited for.
+    queued: usize,
 }
 
 impl WebGpu {
@@ -52,9 +57,13 @@ impl WebGpu {
         let (staging, timestamps, receipt) = gpu.attempt("open the device", || {
             let timestamps = gpu.device.features().contains(Features::TIMESTAMP_QUERY).then(|| {
                 let ty = wgpu::QueryType::Timestamp;
-                let descriptor = wgpu::QuerySetDescriptor { label: None, ty, count: 2 };
+                let descriptor =
+                    wgpu::QuerySetDescriptor { label: None, ty, count: 2 * MOST_QUEUED as u32 };
                 let usage = BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC;
-                (gpu.device.create_query_set(&descriptor), gpu.buffer(size_of::<[u64; 2]>(), usage))
+                (
+                    gpu.device.create_query_set(&descriptor),
+                    gpu.buffer(size_of::<[u64; 2]>() * MOST_QUEUED, usage),
+                )
             });
             let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
             let is_metal = adapter.get_info().backend == wgpu::Backend::Metal;
@@ -70,7 +79,31 @@ impl WebGpu {
             staging,
             timestamps,
             receipt,
+            queued: 0,
         })
+    }
+
+    /// Queues a pass between two timestamps.
+    fn pass(
+        &mut self,
+        action: &str,
+        record: impl FnOnce(&Gpu, &mut ComputePass<'_>),
+    ) -> Result<(), DeviceError> {
+        let first = 2 * self.queued as u32;
+        let timestamp_writes =
+            self.timestamps.as_ref().map(|(query_set, _)| wgpu::ComputePassTimestampWrites {
+                query_set,
+                beginning_of_pass_write_index: Some(first),
+                end_of_pass_write_index: Some(first + 1),
+            });
+        self.gpu.queue(action, |encoder| {
+            let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
+            let mut pass = encoder.begin_compute_pass(&descriptor);
+            record(&self.gpu, &mut pass);
+            self.receipt.iter().for_each(|receipt| receipt.ask(&mut pass));
+        })?;
+        self.queued += 1;
+        Ok(())
     }
 }
 
@@ -103,44 +136,56 @@ impl Device for WebGpu {
         for (memory, &(binding, _)) in launch.arrays.iter().zip(&bindings.buffers) {
             buffers.push((binding, self.buffers.get(memory.buffer()?, 0)?.clone()));
         }
-        let gpu = &self.gpu;
-        gpu.attempt("run the kernel", || {
-            let scalars = bindings.has_scalars.then(|| (0, uniform(gpu, launch.scalars)));
-            let groups =
-                [bind(gpu, &layouts[0], &buffers), bind(gpu, &layouts[1], scalars.as_slice())];
-            let dispatch = |[x, y, z]: [u32; 3], timestamp_writes| {
-                gpu.run(|encoder| {
-                    let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
-                    let mut pass = encoder.begin_compute_pass(&descriptor);
-                    pass.set_pipeline(pipeline);
-                    (0..).zip(&groups).for_each(|(at, group)| pass.set_bind_group(at, group, &[]));
-                    pass.dispatch_workgroups(x, y, z);
-                    self.receipt.iter().for_each(|receipt| receipt.ask(&mut pass));
-                })
-            };
-            // lavapipe compiles at the first dispatch, even an empty one. That is not kernel time.
-            if !std::mem::replace(has_run, true) {
-                dispatch([0; 3], None)?;
-            }
-            let timestamp_writes =
-                self.timestamps.as_ref().map(|(query_set, _)| wgpu::ComputePassTimestampWrites {
-                    query_set,
-                    beginning_of_pass_write_index: Some(0),
-                    end_of_pass_write_index: Some(1),
-                });
-            let start = Instant::now();
-            dispatch(launch.blocks, timestamp_writes)?;
-            let by_host = Elapsed::since(start);
+        let (pipeline, layouts) = (pipeline.clone(), layouts.clone());
+        let has_scalars = bindings.has_scalars;
+        let dispatch = |gpu: &Gpu, pass: &mut ComputePass<'_>, [x, y, z]: [u32; 3]| {
+            let scalars = has_scalars.then(|| (0, uniform(gpu, launch.scalars)));
+            pass.set_pipeline(&pipeline);
+            pass.set_bind_group(0, &bind(gpu, &layouts[0], &buffers), &[]);
+            pass.set_bind_group(1, &bind(gpu, &layouts[1], scalars.as_slice()), &[]);
+            pass.dispatch_workgroups(x, y, z);
+        };
+        // lavapipe compiles at the first dispatch, even an empty one. That is not kernel time.
+        if !std::mem::replace(has_run, true) {
+            self.gpu.queue(RUN, |encoder| {
+                dispatch(&self.gpu, &mut encoder.begin_compute_pass(&Default::default()), [0; 3]);
+            })?;
+        }
+        self.pass(RUN, |gpu, pass| dispatch(gpu, pass, launch.blocks)).map(|()| None)
+    }
+}
+
+impl Queue for WebGpu {
+    fn has_clock(&self) -> bool {
+        self.timestamps.is_some()
+    }
+
+    fn mark(&mut self) -> Result<(), DeviceError> {
+        self.pass("record an event", |_, _| {})
+    }
+
+    fn is_idle(&mut self) -> bool {
+        let status = self.gpu.catch(|| self.gpu.device.poll(wgpu::PollType::Poll));
+        !matches!(status, Ok((Ok(status), _)) if !status.is_queue_empty())
+    }
+
+    fn finish(&mut self) -> Result<Vec<Stamp>, DeviceError> {
+        let (gpu, count) = (&self.gpu, std::mem::take(&mut self.queued));
+        gpu.attempt(RUN, || {
+            gpu.wait()?;
             self.receipt.iter().try_for_each(|receipt| receipt.check(gpu, &self.staging))?;
-            let Some((queries, resolved)) = &self.timestamps else { return Ok(by_host) };
-            gpu.run(|encoder| encoder.resolve_query_set(queries, 0..2, resolved, 0))?;
-            let mut stamps = [0_u64; 2];
-            gpu.read((resolved, 0), &self.staging, bytemuck::cast_slice_mut(&mut stamps))?;
-            let period = f64::from(gpu.queue.get_timestamp_period());
-            let nanoseconds = stamps[1].saturating_sub(stamps[0]) as f64 * period;
-            Ok(by_host.or_device(Duration::from_nanos(nanoseconds as u64)))
+            let Some((queries, resolved)) = self.timestamps.as_ref().filter(|_| count > 0) else {
+                return Ok(vec![None; count]);
+            };
+            gpu.submit(|it| it.resolve_query_set(queries, 0..2 * count as u32, resolved, 0));
+            let mut ticks = vec![[0_u64; 2]; count];
+            gpu.read((resolved, 0), &self.staging, bytemuck::cast_slice_mut(&mut ticks))?;
+            // In fixed point, since a float64 has too few digits for a clock that counts from boot.
+            let period = (f64::from(gpu.queue.get_timestamp_period()) * 2_f64.powi(32)) as u128;
+            let time = |ticks| Duration::from_nanos(((u128::from(ticks) * period) >> 32) as u64);
+            let stamp = |[start, end]: [u64; 2]| (start > 0).then(|| time(start)..time(end));
+            Ok(ticks.into_iter().map(stamp).collect())
         })
-        .map(|elapsed| Some(Timing { elapsed, tier: None }))
     }
 }
 
@@ -178,6 +223,22 @@ impl DeviceMemory for WebGpu {
         self.buffers.release(buffer);
     }
 
+    fn clear(&mut self, buffer: BufferId, bytes: usize) -> Result<(), DeviceError> {
+        let buffer = self.buffers.get(buffer, bytes)?;
+        self.gpu.queue("clear an array", |it| it.clear_buffer(buffer, 0, Some(bytes as u64)))
+    }
+
+    fn copy(
+        &mut self,
+        from: BufferId,
+        to: BufferId,
+        range: Range<usize>,
+    ) -> Result<(), DeviceError> {
+        let (from, to) = self.buffers.pair(from, to, &range)?;
+        let (offset, bytes) = (range.start as u64, range.len() as u64);
+        self.gpu.queue("copy an array", |it| it.copy_buffer_to_buffer(from, 0, to, offset, bytes))
+    }
+
     fn upload(
         &mut self,
         buffer: BufferId,
@@ -188,7 +249,8 @@ impl DeviceMemory for WebGpu {
         self.gpu.attempt("upload an array", || {
             bytes.chunks(STAGING_BYTES).enumerate().try_for_each(|(at, piece)| {
                 self.gpu.queue.write_buffer(buffer, (offset + at * STAGING_BYTES) as u64, piece);
-                self.gpu.run(|_| {})
+                self.gpu.submit(|_| {});
+                self.gpu.wait()
             })
         })?;
         Ok(Elapsed::since(start))

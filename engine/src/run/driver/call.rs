@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::time::Instant;
 
-use super::describe::Trace;
 use super::layout::{Region, arrange};
 use super::messages::{Error, Invocation, Question, Value};
 use super::python::{Journal, Stages, Stop};
@@ -17,7 +16,9 @@ use crate::lang::GATHERED;
 use crate::run::choose::OpenDevices;
 use crate::run::compile::Part;
 use crate::run::execute::{Engine, Execution, Failure, Operand, Python};
-use crate::run::memory::{Copies, Log};
+use crate::run::log::{Log, Trace};
+use crate::run::memory::Copies;
+use crate::run::program::{Constants, Program};
 use crate::run::{Direction, Event, Side, with_room};
 
 /// A region with its memory.
@@ -36,11 +37,11 @@ impl Runtime {
         invocation: &Invocation,
         client: &mut dyn Client,
         log: &mut Log<'_>,
-    ) -> Result<&Variant, Error> {
+    ) -> Result<(), Error> {
         let mut journal = Journal::default();
         loop {
             match self.attempt(invocation, client, &mut journal, log) {
-                Ok(()) => return Ok(&self.kernels[invocation.kernel].variants[0]),
+                Ok(()) => return Ok(()),
                 Err(Stop::Recompile) => journal.rewind(),
                 Err(Stop::Failed(error)) => return Err(error),
             }
@@ -62,6 +63,10 @@ impl Runtime {
         kernel.select(invocation, &arguments, &journal.known, &self.settings, &mut self.devices)?;
         let is_same_variant = before == Some(&*kernel.variants[0]);
         check(&regions, &kernel.variants[0], &kernel.definition.names)?;
+        // One queue keeps its own order, but two do not keep each other's.
+        if log.backlog.device() != Some(&kernel.variants[0].device.id) {
+            log.wait_on_any(&mut self.devices)?;
+        }
         let is_news = self.introduce(invocation.kernel, is_same_variant, log);
         if let Variant { calls: 0, note: Some(note), .. } =
             &*self.kernels[invocation.kernel].variants[0]
@@ -83,14 +88,13 @@ impl Runtime {
             depends_on_order: calls_python && variant.program.plan.depends_on_order(),
             stop: None,
         });
-        let mut trace = self.is_tracing.then(Trace::default);
-        let began = log.began().or_else(|| self.is_tracing.then(Instant::now));
+        variant.trace = self.is_tracing.then(Trace::default);
+        let backlog = std::mem::take(&mut log.backlog);
+        let began = log.began.or_else(|| self.is_tracing.then(Instant::now));
         let mut sink = |event: Event| {
-            trace.iter_mut().for_each(|trace| trace.note(&event));
             let question = match &event {
                 Event::Printed(text) => Question::Print(text),
                 Event::Diagnostic(warning) => Question::Warn(warning),
-                Event::Built { .. } if !is_news => return,
                 _ => return log.send(event),
             };
             let stages = &mut *stages.borrow_mut();
@@ -99,16 +103,15 @@ impl Runtime {
             }
         };
         let (devices, host) = (&mut self.devices, self.host.get_or_insert_default());
-        let outcome = execute(
-            variant,
-            invocation,
-            &mut held,
-            devices,
-            host,
-            &mut &stages,
-            &mut Log::new(began, &mut sink),
+        let mut inner = Log::new(began, &mut sink);
+        (inner.backlog, inner.trace) = (backlog, variant.trace.clone());
+        let outcome = engines(variant, devices, host, is_news, &mut inner).and_then(
+            |(program, mut engines)| {
+                execute(program, &mut engines, invocation, &mut held, &mut &stages, &mut inner)
+            },
         );
-        variant.trace = trace;
+        let Log { backlog, .. } = inner;
+        log.backlog = backlog;
         let outcome = stages.into_inner().stop.map_or(outcome.map_err(Stop::Failed), Err);
 
         let is_undone = matches!(outcome, Err(Stop::Recompile));
@@ -131,7 +134,7 @@ impl Runtime {
                 None => {}
             }
         }
-        outcome.map(|()| self.remember(invocation, held))
+        outcome.and_then(|()| Ok(self.remember(invocation, held, log)?))
     }
 
     /// Gets the memory of a call of a kernel's first variant.
@@ -218,29 +221,32 @@ fn build<'a>(
             .map(|program| Engine { device, program }),
         false => Engine::build(device, part, side, log),
     }
-    .map_err(|error| Error::Compile(vec![error]))
+    .map_err(|failure| match failure {
+        Failure::Script(error) => Error::Compile(vec![error]),
+        failure => failure.into(),
+    })
 }
 
-fn execute(
-    variant: &mut Variant,
-    invocation: &Invocation,
-    held: &mut [Held],
-    devices: &mut OpenDevices,
+/// A variant's program with the constants that are fixed in it.
+type Code<'a> = (&'a Program, Option<&'a Constants>);
+
+/// Builds what a variant needs. A build that was there already is shown only if the call `is_news`.
+fn engines<'a>(
+    variant: &'a mut Variant,
+    devices: &'a mut OpenDevices,
     host: &Cpu,
-    python: &mut dyn Python,
+    is_news: bool,
     log: &mut Log<'_>,
-) -> Result<(), Error> {
+) -> Result<(Code<'a>, Vec<Engine<'a>>), Error> {
     let (program, is_first) = (&variant.program, variant.calls == 1);
     let mut engines = Vec::with_capacity(program.parts.len());
     if !variant.is_on_cpu() {
         // Other kernels may have been built since, and the device's cache makes this quick.
-        engines.push(build(
-            devices.get(&variant.device.id)?,
-            &program.parts[0],
-            Side::Device,
-            is_first,
-            log,
-        )?);
+        let (device, part) = (devices.get(&variant.device.id)?, &program.parts[0]);
+        engines.push(match is_news {
+            true => build(device, part, Side::Device, is_first, log),
+            false => build(device, part, Side::Device, is_first, &mut Log::new(None, &mut drop)),
+        }?);
     }
     let parts = program.parts.iter().zip([Side::Device, Side::Host]);
     for (part, side) in parts.skip(engines.len() + variant.executors.len()) {
@@ -251,9 +257,19 @@ fn execute(
     engines.extend(
         variant.executors.iter_mut().map(|(device, program)| Engine { device, program: *program }),
     );
+    Ok(((program, variant.constants.as_ref()), engines))
+}
 
+fn execute<'e>(
+    (program, constants): Code<'_>,
+    engines: &mut [Engine<'e>],
+    invocation: &Invocation,
+    held: &mut [Held],
+    python: &mut (dyn Python + 'e),
+    log: &mut Log<'_>,
+) -> Result<(), Error> {
     let computed;
-    let constants = match &variant.constants {
+    let constants = match constants {
         Some(constants) => constants,
         None => {
             computed = program.constants(&|position| match invocation.values[position] {
@@ -268,15 +284,7 @@ fn execute(
         array,
         resident: resident.as_mut(),
     });
-    let execution = Execution {
-        program,
-        constants,
-        engines: &mut engines,
-        shows_threads: true,
-        python: Some(python),
-    };
-    execution.run(operands.collect(), log).map_err(|failure| match failure {
-        Failure::Script(fault) => Error::Fault(fault),
-        Failure::Device(error) => error.into(),
-    })
+    let (kernel, python) = (invocation.kernel, Some(python));
+    let execution = Execution { kernel, program, constants, engines, shows_threads: true, python };
+    Ok(execution.run(operands.collect(), log)?)
 }

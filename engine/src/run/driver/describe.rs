@@ -7,29 +7,13 @@ use serde_json::{Value as Json, json};
 use super::runtime::Runtime;
 use super::variants::Kernel;
 use crate::diagnostic::{Diagnostic, Lines, Span};
-use crate::ir::{Language, Target};
-use crate::run::compile::Part;
-use crate::run::memory::Log;
-use crate::run::{Event, Listing, Side, with_room};
+use crate::ir::Language;
+use crate::run::compile::source_in;
+use crate::run::log::{Log, MOST_TRACED};
+use crate::run::{Event, Listing, with_room};
 
 /// A driver that makes kernels in a loop may have thousands. The latest are listed.
 const MOST_LISTED: usize = 32;
-
-/// A kernel's own loop of stages may have no end.
-const MOST_TRACED: usize = 2000;
-
-/// The stages and transfers of one call.
-#[derive(Default)]
-pub struct Trace(Vec<Event>);
-
-impl Trace {
-    pub fn note(&mut self, event: &Event) {
-        let is_work = matches!(event, Event::Transferred { .. } | Event::Launched { .. });
-        if is_work && self.0.len() <= MOST_TRACED {
-            self.0.push(event.clone());
-        }
-    }
-}
 
 impl Kernel {
     /// None for a kernel that has not run on the present device.
@@ -37,11 +21,7 @@ impl Kernel {
         let plan = &self.variants.first()?.program.plan;
         let lines = Lines::new(&self.definition.text);
         let source = |&language: &Language| {
-            let target = Target::unlimited(Some(language));
-            let part = with_room(|| {
-                Part::new(plan, |side| side == Side::Device, &target, language.name(), &lines)
-            });
-            let source = part.and_then(|part| part.source.ok_or_else(Vec::new));
+            let source = with_room(|| source_in(language, plan, &lines));
             // Their places are in the gathered text, which nobody sees.
             let unplaced = |error| Diagnostic { span: Span::NONE, labels: Vec::new(), ..error };
             let source = source.map_err(|errors| errors.into_iter().map(unplaced).collect());
@@ -68,7 +48,7 @@ impl Runtime {
     pub(super) fn describe(&self, kernel: usize) -> Json {
         let described = self.kernels.get(kernel).and_then(|kernel| {
             let (variant, listing) = (kernel.variants.first()?, kernel.listing(&Language::ALL)?);
-            let traced = variant.trace.as_ref().map_or(&[][..], |trace| &trace.0);
+            let traced = variant.trace.as_ref().map(|it| it.0.borrow().clone()).unwrap_or_default();
             let steps = traced.iter().take(MOST_TRACED).filter_map(|event| step(event, &listing));
             let sources = listing.sources.iter().map(|(language, source)| match source {
                 Ok(source) => json!({ "language": language.name(), "text": source.text }),

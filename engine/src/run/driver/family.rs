@@ -36,12 +36,6 @@ impl Family {
         }
         let child =
             command.arg(descriptor.to_string()).process_group(family.guard.id() as i32).spawn()?;
-        // Pipes of the default size are slow with large arrays. This is only a hint.
-        #[cfg(target_os = "linux")]
-        for pipe in child.stdin.iter().map(AsRawFd::as_raw_fd).chain([descriptor]) {
-            // SAFETY: The descriptor is open, and this command takes an integer.
-            unsafe { libc::fcntl(pipe, libc::F_SETPIPE_SZ, 1 << 20) };
-        }
         Ok((family, child))
     }
 }

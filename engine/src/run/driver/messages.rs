@@ -8,6 +8,7 @@ use crate::device::DeviceError;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::{DType, Geometry, Language, Literal, Ty};
 use crate::lang::Number;
+use crate::run::execute::Failure;
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -39,6 +40,8 @@ pub enum Request {
     Adopt {
         address: u64,
         bytes: usize,
+        /// Where that library may still have work on it.
+        stream: Option<u64>,
     },
     /// A resident array's address on the `cuda` device, where it then stays.
     Export {
@@ -49,6 +52,13 @@ pub enum Request {
     },
     Write(Copying),
     Read(Copying),
+    /// Has the device note the time once its queued work is done. The driver numbers its marks.
+    /// This and the next two give the marks that have been reached since one of them last did.
+    Mark(u64),
+    /// Waits for the queued work.
+    Wait {},
+    /// The same, if that would take no time.
+    Poll {},
 }
 
 /// A kernel with its helpers and captured values, as a script. The kernel is its last function.
@@ -115,6 +125,8 @@ pub enum Question<'a> {
     Warn(&'a Diagnostic),
     /// Asks for the address of this many bytes, which last until the next `Call` has returned.
     Room(usize),
+    /// Asks whether the driver can map the shared memory at this path, which starts with these bytes.
+    Window(&'a str, &'a [u8]),
     /// Asks for the result of a `cpu.` function, as a [`Value`] or as null.
     Call {
         function: usize,
@@ -132,6 +144,8 @@ pub enum Error {
     Compile(Vec<Diagnostic>),
     /// Its message starts with the name of Python's exception, if there is one for it.
     Fault(Diagnostic),
+    /// The same from a thread of this kernel, whose call may have returned long ago.
+    Thread(usize, Diagnostic),
     Argument(String),
     Memory(String),
     Device(String),
@@ -146,6 +160,16 @@ impl From<DeviceError> for Error {
         match error {
             DeviceError::Interrupted => Error::Raised(()),
             error => Error::Device(error.to_string()),
+        }
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Error {
+        match failure {
+            Failure::Script(error) => Error::Fault(error),
+            Failure::Fault { kernel, fault } => Error::Thread(kernel, fault),
+            Failure::Device(error) => error.into(),
         }
     }
 }

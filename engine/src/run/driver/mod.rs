@@ -2,12 +2,13 @@
 //!
 //! A [`Runtime`] answers the package's [`Request`]s. It reaches the driver's arrays through a
 //! [`Client`], which either lends it their memory, where both are in one process, or copies them
-//! over a pipe.
+//! through shared memory or a pipe.
 
 mod call;
 mod describe;
 mod family;
 mod layout;
+mod marks;
 mod messages;
 mod package;
 mod pipe;

@@ -11,7 +11,8 @@ use crate::array::HostArray;
 use crate::device::{BufferId, DeviceMemory, Elapsed};
 use crate::ir::DType;
 use crate::run::choose::OpenDevices;
-use crate::run::memory::{Copies, Log, Slot};
+use crate::run::log::Log;
+use crate::run::memory::{Copies, Slot};
 use crate::run::{Direction, Event, Transfer};
 
 /// What a resident array is called in events, since it has no name outside a call.
@@ -32,10 +33,6 @@ pub struct Residents {
     arrays: FxHashMap<u64, Resident>,
 }
 
-fn memory_of<'a>(devices: &'a mut OpenDevices, id: &str) -> Option<&'a mut dyn DeviceMemory> {
-    devices.open.get_mut(id)?.memory()
-}
-
 fn gone() -> Error {
     Error::Device("this device array belongs to the process that this one was forked from, or to the call that is waiting for this one; make it again".into())
 }
@@ -47,7 +44,7 @@ impl Residents {
         static MADE: AtomicU64 = AtomicU64::new(0);
         let id = MADE.fetch_add(1, Ordering::Relaxed);
         let resident =
-            Resident { host, copies: Copies::ON_HOST, device: String::new(), is_pinned: false };
+            Resident { host, copies: Copies::ZEROS, device: String::new(), is_pinned: false };
         self.arrays.insert(id, resident);
         Ok(id)
     }
@@ -55,8 +52,12 @@ impl Residents {
     pub fn adopt(&mut self, buffer: BufferId, bytes: usize, device: &str) -> Result<u64, Error> {
         let id = self.allocate(bytes)?;
         let resident = self.get(id)?;
-        resident.copies =
-            Copies { buffer: Some(buffer), host_is_current: false, device_is_current: true };
+        resident.copies = Copies {
+            buffer: Some(buffer),
+            host_is_current: false,
+            device_is_current: true,
+            is_zeros: false,
+        };
         (resident.device, resident.is_pinned) = (device.to_owned(), true);
         Ok(id)
     }
@@ -98,11 +99,11 @@ impl Resident {
 
     fn free_buffer(&mut self, devices: &mut OpenDevices) {
         if let Some((buffer, memory)) =
-            self.copies.buffer.take().zip(memory_of(devices, &self.device))
+            self.copies.buffer.take().zip(devices.memory_of(&self.device))
         {
             memory.release(buffer);
         }
-        self.copies = Copies::ON_HOST;
+        self.copies = Copies { is_zeros: self.copies.is_zeros, ..Copies::ON_HOST };
     }
 
     pub fn bring(
@@ -112,7 +113,10 @@ impl Resident {
         devices: &mut OpenDevices,
         log: &mut Log<'_>,
     ) -> Result<(), Error> {
-        let Some(memory) = memory_of(devices, &self.device) else { return Ok(()) };
+        if log.backlog.device() != Some(&self.device) && devices.memory_of(&self.device).is_some() {
+            log.wait_on_any(devices)?;
+        }
+        let Some(memory) = devices.memory_of(&self.device) else { return Ok(()) };
         let mut slot = Slot::argument(NAME, &mut self.host, self.copies);
         let outcome = slot.bring(direction, memory, || reason.into(), log);
         self.copies = slot.copies;
@@ -144,9 +148,10 @@ impl Resident {
         Ok(())
     }
 
-    /// Gives another library what a CPU stage has written.
+    /// Gives another library what the call has written. It may use any stream, or free the memory.
     pub fn settle(&mut self, devices: &mut OpenDevices, log: &mut Log<'_>) -> Result<(), Error> {
         if self.is_pinned {
+            log.wait_on_any(devices)?;
             self.bring(Direction::Upload, "another library uses it", devices, log)
         } else {
             Ok(())
@@ -161,6 +166,8 @@ impl Resident {
         log: &mut Log<'_>,
     ) -> Result<Option<u64>, Error> {
         self.move_to(device, devices, log)?;
+        // Zeros that the device made for itself would only be queued, and the other library would not wait.
+        self.copies.is_zeros = false;
         self.bring(Direction::Upload, "another library uses it", devices, log)?;
         let address = self.on_device(devices).and_then(|(memory, buffer)| memory.address(buffer));
         self.is_pinned = address.is_some();
@@ -171,7 +178,8 @@ impl Resident {
         &self,
         devices: &'a mut OpenDevices,
     ) -> Option<(&'a mut dyn DeviceMemory, BufferId)> {
-        memory_of(devices, &self.device)
+        devices
+            .memory_of(&self.device)
             .zip(self.copies.buffer)
             .filter(|_| self.copies.device_is_current)
     }
@@ -192,12 +200,13 @@ impl Resident {
         log: &mut Log<'_>,
     ) -> Result<(), Error> {
         let range = self.range(copying)?;
+        self.copies.is_zeros = false;
         if range.len() == self.host.len() && !self.is_pinned {
             if self.device != device {
                 self.free_buffer(devices);
                 device.clone_into(&mut self.device);
             }
-            if let Some(memory) = memory_of(devices, device) {
+            if let Some(memory) = devices.memory_of(device) {
                 let buffer = Slot::argument(NAME, &mut self.host, self.copies).allocate(memory)?;
                 (self.copies.buffer, self.copies.device_is_current) = (Some(buffer), true);
             }

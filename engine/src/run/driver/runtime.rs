@@ -6,6 +6,7 @@ use std::time::Instant;
 use serde_json::{Value as Json, json};
 
 use super::layout::arrange;
+use super::marks;
 use super::messages::{Error, Invocation, Question, Request};
 use super::residents::Residents;
 use super::shown::Shown;
@@ -14,8 +15,9 @@ use crate::array::HostArray;
 use crate::device::{Cpu, DeviceInfo, has_loaded_a_driver};
 use crate::ir::DType;
 use crate::run::Event;
+use crate::run::backlog::Backlog;
 use crate::run::choose::OpenDevices;
-use crate::run::memory::Log;
+use crate::run::log::Log;
 
 /// A kernel is compiled afresh once this many have been defined after it.
 const KEPT_KERNELS: usize = 256;
@@ -75,6 +77,8 @@ pub struct Runtime {
     /// What executors for CPU stages are made from.
     pub(super) host: Option<Cpu>,
     pub(super) shown: Option<Shown>,
+    /// Between requests. During one, its log has this.
+    pub(super) backlog: Backlog,
     pub(super) is_forked: bool,
     pub(super) is_tracing: bool,
 }
@@ -95,6 +99,7 @@ impl Runtime {
     pub fn after_fork(&mut self) {
         if has_loaded_a_driver() {
             std::mem::forget(std::mem::take(&mut self.devices));
+            self.backlog = Backlog::default();
             self.residents.forget_devices();
             self.kernels.iter_mut().for_each(|kernel| kernel.variants.retain(|it| it.is_on_cpu()));
             (self.settings.device, self.is_forked) = (Some("cpu".into()), true);
@@ -107,13 +112,27 @@ impl Runtime {
         self.devices
     }
 
-    /// Runs a kernel and waits for it. Gives the positions of the arguments that it returns.
+    /// Runs a kernel, or queues it. Gives the positions of the arguments that it returns.
     pub fn call(
         &mut self,
         invocation: &Invocation,
         client: &mut dyn Client,
     ) -> Result<&[usize], Error> {
-        Ok(&self.run(invocation, client, &mut Log::new(None, &mut drop))?.returned)
+        self.logged(None, &mut drop, |this, log| this.run(invocation, client, log))?;
+        Ok(&self.kernels[invocation.kernel].variants[0].returned)
+    }
+
+    pub(super) fn logged<T>(
+        &mut self,
+        began: Option<Instant>,
+        sink: &mut dyn FnMut(Event),
+        work: impl FnOnce(&mut Runtime, &mut Log<'_>) -> T,
+    ) -> T {
+        let mut log = Log::new(began, sink);
+        std::mem::swap(&mut log.backlog, &mut self.backlog);
+        let result = work(self, &mut log);
+        std::mem::swap(&mut log.backlog, &mut self.backlog);
+        result
     }
 
     /// Serves a request in JSON, and gives its answer. Events count their times from `began`.
@@ -128,9 +147,9 @@ impl Runtime {
             let text = error.to_string();
             Error::Argument(text.rsplit_once(" at line ").map_or(&*text, |it| it.0).to_owned())
         });
-        match request
-            .and_then(|request| self.serve(request, client, &mut Log::new(Some(began), sink)))
-        {
+        match request.and_then(|request| {
+            self.logged(Some(began), sink, |this, log| this.serve(request, client, log))
+        }) {
             Ok(value) => json!({ "done": value }),
             Err(error) => json!({ "failed": error }),
         }
@@ -142,6 +161,11 @@ impl Runtime {
         client: &mut dyn Client,
         log: &mut Log<'_>,
     ) -> Result<Json, Error> {
+        if let Request::Read(_) | Request::Write(_) | Request::Export { .. } | Request::Wait {} =
+            request
+        {
+            log.wait_on_any(&mut self.devices)?;
+        }
         Ok(match request {
             Request::Devices {} if self.is_forked => json!([self.device()?]),
             Request::Devices {} => json!(self.devices.all.list().devices),
@@ -159,7 +183,8 @@ impl Runtime {
                 json!(self.kernels.len() - 1)
             }
             Request::Call(invocation) => {
-                let variant = self.run(&invocation, client, log)?;
+                self.run(&invocation, client, log)?;
+                let variant = &self.kernels[invocation.kernel].variants[0];
                 let written: Vec<bool> =
                     variant.effects.iter().map(|it| it.writes || it.lends).collect();
                 json!({ "returned": variant.returned, "written": written })
@@ -176,13 +201,19 @@ impl Runtime {
                 )
             }
             Request::Trace {} => json!(std::mem::replace(&mut self.is_tracing, true)),
-            Request::Describe { kernel } => self.describe(kernel),
+            Request::Describe { kernel } => {
+                log.finish(&mut self.devices);
+                self.describe(kernel)
+            }
+            Request::Mark(mark) => self.mark(mark, log)?,
+            Request::Wait {} => marks::reached(log),
+            Request::Poll {} => self.poll(log),
             Request::Allocate { bytes } => json!(self.residents.allocate(bytes)?),
-            Request::Adopt { address, bytes } => {
+            Request::Adopt { address, bytes, stream } => {
                 let id = self.device()?.id;
                 let buffer =
-                    self.devices.get(&id)?.memory().and_then(|it| it.adopt(address, bytes));
-                json!(self.residents.adopt(buffer.ok_or_else(|| not_cuda(&id))?, bytes, &id)?)
+                    self.devices.get(&id)?.memory().and_then(|it| it.adopt(address, bytes, stream));
+                json!(self.residents.adopt(buffer.ok_or_else(|| not_cuda(&id))??, bytes, &id)?)
             }
             Request::Export { buffer } => {
                 let id = self.device()?.id;
@@ -248,7 +279,7 @@ impl Runtime {
         Ok(())
     }
 
-    fn device(&mut self) -> Result<DeviceInfo, Error> {
+    pub(super) fn device(&mut self) -> Result<DeviceInfo, Error> {
         let id = self.settings.device.clone().unwrap_or_else(|| {
             self.devices.all.ranked_gpus().into_iter().next().map_or("cpu".into(), |it| it.id)
         });

@@ -25,7 +25,7 @@ use super::variants::Settings;
 use crate::device::stop_launches_when;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::run::choose::OpenDevices;
-use crate::run::memory::Log;
+use crate::run::log::Log;
 use crate::run::{Event, Job, Outcome};
 
 /// Puts the package first on the path, in place of the working directory.
@@ -103,14 +103,17 @@ pub fn run(
     let runtime = Runtime {
         devices: std::mem::take(devices),
         settings: Settings { device: job.device.clone(), float32: job.float32 },
-        shown: Some(Shown::default()),
+        shown: Some(Shown { wanted: job.driver.shown.clone(), ..Shown::default() }),
         ..Runtime::default()
     };
     let mut run = Run { job, runtime, has_started: false, has_explained: false };
     let status =
         command(job, package, &python, &folder).and_then(|command| run.supervise(command, log));
+    // The script has been told of any fault, unless it ended for another reason first.
+    run.runtime.logged(None, &mut |event| log.send(event), |it, log| log.finish(&mut it.devices));
     // Results that cannot be had do not undo a run that has ended well.
     run.runtime.send_results(log).ok();
+    run.runtime.send_counts(log);
     run.runtime.send_listings(&job.driver.languages, log);
     *devices = run.runtime.into_devices();
 
@@ -162,13 +165,10 @@ impl Run<'_> {
     fn supervise(&mut self, command: Command, log: &mut Log<'_>) -> io::Result<ExitStatus> {
         let (requests, channel) = io::pipe()?;
         let (family, mut child) = Family::start(command, channel)?;
-        let pipe = Pipe {
-            from_driver: BufReader::new(requests),
-            to_driver: child.stdin.take().expect("stdin is piped"),
-        };
+        let pipe = Pipe::new(BufReader::new(requests), child.stdin.take().expect("stdin is piped"));
         let (stdout, stderr) =
             child.stdout.take().zip(child.stderr.take()).expect("both are piped");
-        let began = log.began().unwrap_or_else(Instant::now);
+        let began = log.began.unwrap_or_else(Instant::now);
         let has_ended = Arc::new(AtomicBool::new(false));
         let watched = Arc::clone(&has_ended);
         stop_launches_when(|| HAS_ENDED.with_borrow(|has_ended| has_ended.load(Relaxed)));

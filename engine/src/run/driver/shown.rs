@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 use super::call::Held;
 use super::messages::{ArrayRef, Error, Invocation, Value};
 use super::runtime::Runtime;
 use super::variants::Variant;
 use crate::diagnostic::Diagnostic;
 use crate::lang::GATHERED;
-use crate::run::memory::Log;
-use crate::run::{Direction, Event, Output};
+use crate::run::log::Log;
+use crate::run::{Direction, Event, LaunchNumber, Output};
 
 /// What a front end is being told, where one is showing the driver's run.
 #[derive(Default)]
@@ -17,6 +19,11 @@ pub struct Shown {
     /// The id of the device that it last heard of.
     pub device: String,
     pub last: Option<LastCall>,
+    pub wanted: Option<LaunchNumber>,
+    /// The launch whose results have been sent.
+    pub sent: Option<LaunchNumber>,
+    /// How often the kernels of each name have been called.
+    pub calls: IndexMap<String, u64>,
     /// Released arrays that wait, in case they are the run's results.
     pub released: Vec<u64>,
     /// Each with its line of the running script, until the front end has them.
@@ -26,6 +33,7 @@ pub struct Shown {
 /// The latest call, whose arrays are the run's results if no other follows.
 pub struct LastCall {
     kernel: usize,
+    launch: LaunchNumber,
     outputs: Vec<Pending>,
     regions: Vec<Held>,
 }
@@ -69,8 +77,13 @@ impl Runtime {
         is_news
     }
 
-    pub(super) fn remember(&mut self, invocation: &Invocation, regions: Vec<Held>) {
-        let Some(shown) = &mut self.shown else { return };
+    pub(super) fn remember(
+        &mut self,
+        invocation: &Invocation,
+        regions: Vec<Held>,
+        log: &mut Log<'_>,
+    ) -> Result<(), Error> {
+        let Some(shown) = &mut self.shown else { return Ok(()) };
         let kernel = &self.kernels[invocation.kernel];
         let variant = &kernel.variants[0];
         let mut outputs = Vec::new();
@@ -94,15 +107,32 @@ impl Runtime {
                 });
             }
         }
-        shown.last = Some(LastCall { kernel: invocation.kernel, outputs, regions });
+        let name = kernel.def().name().to_owned();
+        let number = *shown.calls.entry(name.clone()).and_modify(|it| *it += 1).or_insert(1);
+        let launch = LaunchNumber { kernel: name, number };
+        let is_wanted = shown.wanted.as_ref() == Some(&launch);
+        shown.last = Some(LastCall { kernel: invocation.kernel, launch, outputs, regions });
+        if is_wanted {
+            log.finish(&mut self.devices);
+            self.send_results(log)?;
+        }
         self.release(Vec::new());
+        Ok(())
     }
 
-    /// Sends the last call's arrays as the run's results. A resident one is as the driver left it.
+    pub(super) fn send_counts(&mut self, log: &mut Log<'_>) {
+        if let Some(Shown { sent: Some(shown), calls, .. }) = self.shown.take() {
+            let last = calls.into_iter().map(|(kernel, number)| LaunchNumber { kernel, number });
+            log.send(Event::Counted { shown, last: last.collect() });
+        }
+    }
+
+    /// Sends the last call's arrays as the run's results, unless it has some. A resident one is as
+    /// it is now.
     pub(super) fn send_results(&mut self, log: &mut Log<'_>) -> Result<(), Error> {
-        let Some(last) = self.shown.as_mut().and_then(|shown| shown.last.take()) else {
-            return Ok(());
-        };
+        let Some(shown) = self.shown.as_mut().filter(|it| it.sent.is_none()) else { return Ok(()) };
+        let Some(last) = shown.last.take() else { return Ok(()) };
+        shown.sent = Some(last.launch);
         for buffer in last.regions.iter().filter_map(|held| held.region.buffer) {
             // The script did not ask for this copy, so it is no part of its timeline.
             let mut sink = drop;

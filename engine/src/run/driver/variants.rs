@@ -6,22 +6,22 @@
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
-use super::describe::Trace;
 use super::messages::{Definition, Error, Invocation};
 use super::results::guesses;
 use crate::device::{Backend, Cpu, DeviceInfo, ProgramId};
 use crate::diagnostic::{Diagnostic, Lines, Span};
 use crate::emit::Source;
 use crate::ir::python::{Expected, Returned};
-use crate::ir::{Geometry, Language, Literal, Target, Ty, passes};
+use crate::ir::{Geometry, Language, Literal, Ty};
 use crate::lang::{
     Argument, Call, DYNAMIC_SHARED_BYTES, KernelDef, Number, Results, Script, lower_kernel,
 };
 use crate::plan::Plan;
 use crate::run::choose::{Choice, OpenDevices, preference};
-use crate::run::compile::{Part, float64_warnings, parse, plan, stages};
+use crate::run::compile::{float64_warnings, parse, plan, source_in, stages};
+use crate::run::log::Trace;
 use crate::run::program::{Constants, Effect, Program};
-use crate::run::{Event, Outcome, Side, with_room};
+use crate::run::{Event, Outcome, with_room};
 
 /// The most variants that a kernel keeps.
 const MAX_VARIANTS: usize = 64;
@@ -121,7 +121,7 @@ impl Kernel {
         })
     }
 
-    fn def(&self) -> KernelDef<'_> {
+    pub fn def(&self) -> KernelDef<'_> {
         self.script().kernels().last().expect("`new` found one")
     }
 
@@ -213,12 +213,7 @@ impl Kernel {
                 break;
             }
         }
-        let mut lowered = lowered?;
-        if settings.float32 || self.def().asks_for_float32() {
-            passes::demote_float64(&mut lowered.module);
-        }
-        let returned = std::mem::take(&mut lowered.returned);
-        Ok((plan(lowered)?, returned))
+        plan(lowered?, settings.float32 || self.def().asks_for_float32())
     }
 
     fn compile(
@@ -264,11 +259,7 @@ impl Kernel {
     ) -> Outcome<String> {
         with_room(|| {
             let (plan, _) = self.plan(invocation, arguments, &[], settings)?;
-            let (target, lines) =
-                (Target::unlimited(Some(language)), Lines::new(&self.definition.text));
-            let part =
-                Part::new(&plan, |side| side == Side::Device, &target, language.name(), &lines)?;
-            Ok(part.source.map(|source| source.text).unwrap_or_default())
+            Ok(source_in(language, &plan, &Lines::new(&self.definition.text))?.text)
         })
     }
 

@@ -1,6 +1,7 @@
 //! A run's arrays, as a table, a line or a picture, and how they compare with what was expected.
 
 mod digest;
+mod launches;
 mod line;
 mod picture;
 mod points;
@@ -17,6 +18,7 @@ use kiln_engine::run::{Output, Verdict};
 use self::digest::Digest;
 use self::picture::Colouring;
 use self::study::{Studies, Study};
+use crate::gui::command::Command;
 use crate::gui::document::Run;
 use crate::gui::theme::{self, Theme};
 use crate::gui::widgets::{self, Button, Icon, prose};
@@ -89,11 +91,13 @@ pub struct Results {
     picked: Option<String>,
     lenses: HashMap<String, Lens>,
     studies: Studies,
+    launches: launches::Picker,
 }
 
 impl Results {
-    pub fn show(&mut self, ui: &mut Ui, run: &Run) {
+    pub fn show(&mut self, ui: &mut Ui, run: &Run, commands: &mut Vec<Command>) {
         let record = &run.record;
+        self.launches.show(ui, run, commands);
         let Some(output) = self.shown(record).filter(|_| record.duration.is_some()) else {
             self.studies = Studies::default();
             return super::nothing_from(ui, run, Icon::Table, "The kernel has no array arguments.");
