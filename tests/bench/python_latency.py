@@ -1,6 +1,7 @@
 """What the installed package costs: a launch, a first result, and a large array.
 
 Run it with the Python in which the wheel is installed. Every result is checked before it counts.
+With KILN_WORKER set to a `kiln` binary, it measures the way through a worker.
 """
 
 import argparse
@@ -53,15 +54,19 @@ def launches() -> None:
     from Urutu import Urutu
 
     numba_style, urutu_style, scaled = cuda.jit(store_one), Urutu(store_one), cuda.jit(saxpy)
+    declared = cuda.jit("void(float64, float64[:], float64[:])")(saxpy)
     host, resident = np.zeros(1, np.float32), cuda.device_array(1, np.float32)
     x, y, factors = np.ones(256), np.zeros(256), iter(range(10**9))
     forms: dict[str, Callable[[], object]] = {
         "kernel[1, 1](device array)": lambda: numba_style[1, 1](resident),
+        "the same, and synchronize()": lambda: (numba_style[1, 1](resident), cuda.synchronize()),
         "kernel[1, 1](NumPy array)": lambda: numba_style[1, 1](host),
         "kernel([1, 1, 1], [1, 1, 1], NumPy array)": lambda: urutu_style(
             [1, 1, 1], [1, 1, 1], host
         ),
         "saxpy of 256, a new scalar each time": lambda: scaled[1, 256](float(next(factors)), x, y),
+        "the same with a signature": lambda: declared[1, 256](next(factors), x, y),
+        "the same with keywords": lambda: scaled[1, 256](a=float(next(factors)), x=x, y=y),
     }
     for form, call in forms.items():
         print(f"{form:48}{microseconds(call):8.2f} µs")
@@ -94,6 +99,18 @@ def first_results(device: str) -> None:
     print(f"{'the whole process':48}{statistics.median(whole):8.2f} ms")
 
 
+def copies() -> None:
+    host = np.arange(32_000_000.0)
+    resident, back = cuda.to_device(host), np.ones_like(host)
+    forms: dict[str, Callable[[], object]] = {
+        "copy of 256 MB to a device array": lambda: resident.copy_to_device(host),
+        "and back": lambda: resident.copy_to_host(back),
+    }
+    for form, call in forms.items():
+        print(f"{form:48}{host.nbytes / microseconds(call) / 1e3:8.2f} GB/s")
+    assert np.array_equal(host, back)
+
+
 def large_array() -> None:
     def peak_megabytes() -> float:
         unit = 1 if sys.platform == "darwin" else 1024
@@ -122,3 +139,4 @@ if __name__ == "__main__":
         launches()
         first_results(options.device)
         large_array()
+        copies()

@@ -26,4 +26,4 @@ def kernel(x):
     x[0] = again(tx)
     x[0] = os.getpid()  # error: cannot use the module `os`
     x[0] = DATA
-    raise ValueError  # error: use `assert
+    raise ValueError(x[0])  # error: with a plain string or nothing

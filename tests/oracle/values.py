@@ -178,6 +178,10 @@ def math_functions():
     functions = {name: keeping_precision(function) for name, function in functions.items()}
     for name in ("floor", "ceil", "trunc"):
         functions[name] = lambda x, name=name: python_int(getattr(np, name)(x))
+    functions["remainder"] = keeping_precision(math.remainder)
+    functions["nextafter"] = np.nextafter
+    functions["ldexp"] = lambda x, i: np.ldexp(x if kind(x) == "f" else float(x), int(i))
+    functions["frexp"] = lambda x: (np.frexp(x)[0], math.frexp(x)[1])
     unchanged = "isnan isinf isfinite pi e tau inf nan".split()
     return functions | {name: getattr(math, name) for name in unchanged}
 

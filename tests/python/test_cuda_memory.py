@@ -119,16 +119,18 @@ def test_launches_on_device_arrays_make_no_wait(run):
         a[1] += a[a[2]]
 
     a, start, end = cuda.device_array(4, np.int32), cuda.event(), cuda.event()
+    spare = cuda.device_array_like(a)
     before = driver.stand_in_waits()
     start.record()
-    for _ in range(100):
+    for _ in range(50):
         increment[1, 1](a)
         pick[1, 1](a)
+        spare[:] = a
     end.record()
     print(driver.stand_in_waits() - before, end.query(), end.query())
-    print(a.copy_to_host(), start.elapsed_time(end) > 0)
+    print(spare.copy_to_host(), start.elapsed_time(end) > 0)
     """
-    assert run(script) == ["0 False True", "[ 100 5050    0    0] True"]
+    assert run(script) == ["0 False True", "[  50 1275    0    0] True"]
 
 
 def test_large_arrays_pass_once_each_way_through_pinned_memory(run):

@@ -58,6 +58,22 @@ def test_a_long_queue_keeps_its_order_among_copies_and_reused_buffers(device):
     assert not cuda.device_array(5, np.uint32).copy_to_host().any()
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.float64])
+def test_copies_between_device_arrays_keep_their_place_in_the_queue(device, dtype):
+    host = np.arange(35, dtype=dtype)
+    source, target = cuda.to_device(host), cuda.device_array_like(host)
+    assert isinstance(target, cuda.cudadrv.devicearray.DeviceNDArray)
+    target.copy_to_device(source)
+    expected = host.copy()
+    for to, start, count in [(8, 16, 8), (24, 0, 11), (3, 8, 8), (0, 8, 3), (16, 5, 8), (0, 0, 0)]:
+        step[1, 64](source, 1)
+        host = host * 3 + 1
+        target[to : to + count] = source[start : start + count]
+        expected[to : to + count] = host[start : start + count]
+    target[:8], expected[:8] = target[8:16], expected[8:16]
+    assert list(target.copy_to_host()) == list(expected)
+
+
 def synchronize_an_event(_):
     event = cuda.event()
     event.record()

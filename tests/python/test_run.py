@@ -238,3 +238,8 @@ def test_a_driver_reads_the_terminal(command, write):
     terminal.expect_exact("KILN True")
     terminal.expect(pexpect.EOF)
     assert terminal.wait() == 0
+
+
+def test_a_decorator_of_the_scripts_own_makes_it_a_driver(command, write):
+    ran = command("run", write("def now(f): f()\n@now\ndef main(): print('ran')\n"))
+    assert ran.stdout == "ran\n", ran.stderr

@@ -136,7 +136,10 @@ class DeviceArray:
         view, buffer = self._view, self._buffer
         if not view.flags.writeable:
             raise ValueError("this device array is read-only; copy it with `to_device`")
-        value = value.copy_to_host() if isinstance(value, DeviceArray) else value
+        if isinstance(value, DeviceArray):
+            if self._copy_on_device(value):
+                return
+            value = np.asarray(value)
         if buffer is None:
             view[...] = value
         elif isinstance(value, np.ndarray) and _is_laid_out_like(view, value):
@@ -147,6 +150,26 @@ class DeviceArray:
                     buffer.copy("read", view, view)
                 view[...] = value
                 buffer.copy("write", view, view)
+
+    def _copy_on_device(self, source: DeviceArray) -> bool:
+        """Says whether the device could do it without the host."""
+        own, other = self._buffer, source._buffer
+        if not (own and other and own.link is other.link and self.size):
+            return False
+        offsets = address_of(self._view) - own.base, address_of(source._view) - other.base
+        place = {
+            "buffer": own.id,
+            "offset": offsets[0],
+            "address": offsets[1],
+            "bytes": self.nbytes,
+        }
+        if _is_laid_out_like(self._view, source._view) and own.link.request(
+            "copy", [other.id, place]
+        ):
+            # So that a wait knows of it.
+            own.link.mark()
+            return True
+        return False
 
     def _require_like(self, other: NDArray[Any] | DeviceArray) -> None:
         if other.dtype != self.dtype:
@@ -173,7 +196,9 @@ class DeviceArray:
 
     def copy_to_device(self, ary: ArrayLike, stream: object = 0) -> None:
         """Replaces the contents with those of an array of the same shape and dtype."""
-        source = np.asarray(ary)
+        source = (
+            ary if isinstance(ary, DeviceArray) and ary.shape == self.shape else np.asarray(ary)
+        )
         self._require_like(source)
         self._assign(source.reshape(self.shape))
 

@@ -101,7 +101,10 @@ def _problem(diagnostic: dict[str, Any], locate: Locator | None) -> Problem:
 
 def _fault(problem: Problem) -> Exception:
     name, _, rest = problem.message.partition(": ")
-    kind = getattr(builtins, name, None) if name.endswith("Error") else None
+    kind = getattr(builtins, name, None)
+    # Unicode's errors and groups of exceptions need more than a message.
+    is_plain = isinstance(kind, type) and issubclass(kind, Exception)
+    kind = kind if is_plain and not name.startswith(("Unicode", "ExceptionGroup")) else None
     message = rest if kind else problem.message
     error: Exception = (kind or KilnError)(problem._replace(message=message, place=None).render())
     return _raised_at(error, problem.place) if problem.place else error

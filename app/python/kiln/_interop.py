@@ -128,7 +128,7 @@ def from_cuda_array_interface(
 
 
 def join_overlapping(arrays: dict[int, NDArray[Any] | DeviceArray]) -> None:
-    """Makes arrays that overlap in shared CUDA memory into views of one buffer, as a kernel needs."""
+    """Makes arrays that overlap in shared CUDA memory into views of one buffer."""
     spans = sorted(
         (buffer.shared[1], buffer.shared[1] + buffer.mirror.nbytes, at, array)
         for at, array in arrays.items()

@@ -111,7 +111,7 @@ class Kernel(Compilable):
                 result = self._shortcut(grid, args)
             except ShortcutFailure as failure:
                 locate = self._gathered.locate if self._gathered else None
-                kernels = self._shortcut_link and self._shortcut_link.locators
+                kernels = self._shortcut_link.locators if self._shortcut_link else None
                 raise from_engine(json.loads(failure.args[0]), locate, kernels) from None
             if result is not NotImplemented:
                 return result

@@ -61,6 +61,9 @@ class UnsupportedName(KernelName):
     def __call__(self, *args: object, **kwargs: object) -> None:
         raise UnsupportedError(f"Kiln does not support `{self}`; docs/python.md lists what it has")
 
+    def __instancecheck__(self, instance: object) -> None:
+        self()
+
 
 def expression(value: object) -> str | None:
     """Kernel language for a constant."""

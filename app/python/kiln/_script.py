@@ -38,7 +38,7 @@ def _connect(channel: int) -> PipeLink:
 
 
 def _leave_job_control() -> None:
-    """The script's process group is not the terminal's, so reading from it would stop the script."""
+    """The script's process group is not the terminal's, so a read would stop the script."""
     import fcntl
     import termios
 

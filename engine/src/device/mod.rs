@@ -263,10 +263,10 @@ pub trait DeviceMemory: Queue {
     fn release(&mut self, buffer: BufferId);
     /// Queues the setting of a buffer's first `bytes` to zero.
     fn clear(&mut self, buffer: BufferId, bytes: usize) -> Result<(), DeviceError>;
-    /// Queues a copy from the start of one buffer to a range of another.
+    /// Queues a copy from an offset in one buffer to a range of another.
     fn copy(
         &mut self,
-        from: BufferId,
+        from: (BufferId, usize),
         to: BufferId,
         range: Range<usize>,
     ) -> Result<(), DeviceError>;

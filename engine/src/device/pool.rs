@@ -68,12 +68,13 @@ impl<B> Pool<B> {
     /// The two buffers of a copy to `range`.
     pub fn pair(
         &mut self,
-        from: BufferId,
+        from: (BufferId, usize),
         to: BufferId,
         range: &Range<usize>,
     ) -> Result<(&mut B, &mut B), DeviceError> {
+        let (from, end) = (from.0, from.1 + range.len());
         match self.used.get_disjoint_mut([from.0, to.0]) {
-            Ok([Some(from), Some(to)]) if from.0 >= range.len() && to.0 >= range.end => {
+            Ok([Some(from), Some(to)]) if from.0 >= end && to.0 >= range.end => {
                 Ok((&mut from.1, &mut to.1))
             }
             _ => Err(DeviceError::mismatch()),

@@ -9,6 +9,7 @@ use super::value::{Closure, Value};
 const SOURCE: &str = concat!(
     include_str!("library/builtin/complex.py"),
     include_str!("library/builtin/cuda.py"),
+    include_str!("library/builtin/floats.py"),
     include_str!("library/builtin/random.py"),
     include_str!("library/builtin/warp.py"),
 );

@@ -49,6 +49,17 @@ pub struct View {
     pub read_only: bool,
     /// Whether the array's last axis, which `axes` leaves out, holds a number's two parts.
     pub is_complex: bool,
+    /// For a view that is of one of several arrays. Then `array` is the first of them.
+    pub choice: Option<Box<Choice>>,
+}
+
+/// Arrays of one dtype, shape and space, of which a number picks one at run time.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Choice {
+    /// In order.
+    pub arrays: Vec<ArrayId>,
+    /// The index of the chosen one's id.
+    pub which: Scalar,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -142,6 +153,7 @@ impl<'a> Value<'a> {
                 .origin
                 .iter_mut()
                 .chain(view.axes.iter_mut().map(|axis| &mut axis.length))
+                .chain(view.choice.iter_mut().map(|choice| &mut choice.which))
                 .collect(),
             Value::Tuple(items) => items.iter_mut().flat_map(Value::leaves).collect(),
             _ => Vec::new(),

@@ -147,7 +147,7 @@ impl Backlog {
                 let room = || memory.allocate(RECORD_BYTES * MOST_QUEUED);
                 let copies = *records.copies.insert(records.copies.map_or_else(room, Ok)?);
                 let end = records.sites.len() * RECORD_BYTES;
-                memory.copy(records.live, copies, end - RECORD_BYTES..end)?;
+                memory.copy((records.live, 0), copies, end - RECORD_BYTES..end)?;
             }
             None => memory.clear(records.live, RECORD_BYTES)?,
         }

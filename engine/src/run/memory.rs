@@ -20,6 +20,15 @@ impl Copies {
     pub const ON_HOST: Copies =
         Copies { buffer: None, host_is_current: true, device_is_current: false, is_zeros: false };
     pub const ZEROS: Copies = Copies { is_zeros: true, ..Copies::ON_HOST };
+
+    pub fn on_device(buffer: BufferId) -> Copies {
+        Copies {
+            buffer: Some(buffer),
+            host_is_current: false,
+            device_is_current: true,
+            is_zeros: false,
+        }
+    }
 }
 
 enum Held<'a> {

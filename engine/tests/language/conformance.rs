@@ -95,8 +95,9 @@ fn suite_on_wgpu() {
 
 #[test]
 fn suite_on_a_laptop() {
-    let expected = "atomics_on_64_bits int_true_division large_block large_shared_array lock \
-                    many_arrays math_float64 numba_float64_literals numba_threadfence promotion weak_until_met";
+    let expected = "atomics_on_64_bits float_parts_float64 int_true_division large_block \
+                    large_shared_array lock many_arrays math_float64 numba_float64_literals \
+                    numba_threadfence promotion weak_until_met";
     assert_eq!(refused(&written(), "wgpu", Some(laptop)).join(" "), expected);
     assert_eq!(
         refused(&written(), "opencl", Some(laptop_with_int64)).join(" "),

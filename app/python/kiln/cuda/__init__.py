@@ -99,7 +99,7 @@ _KERNEL_NAMES = """
 _UNSUPPORTED_NAMES = """
     fp16 bf16 float16 f2 bfloat16 libdevice declare_device compile compile_ptx
     compile_ptx_for_current_device external_stream open_ipc_array set_memory_manager runtime
-    cudadrv devicearray float32x2 float32x3 float32x4 float64x2 int32x2 int32x3 int32x4
+    float32x2 float32x3 float32x4 float64x2 int32x2 int32x3 int32x4
 """.split()
 
 #: Few scripts use these, so the rest do not wait for them to load.
@@ -117,8 +117,10 @@ def __getattr__(name: str) -> Any:
     if name in _LATE_NAMES:
         module, own_name = _LATE_NAMES[name]
         return getattr(import_module(module, __name__), own_name)
-    if name == "random":
-        return import_module(".random", __name__)
+    if name in ("random", "cudadrv", "devicearray"):
+        return import_module(
+            ".cudadrv.devicearray" if name == "devicearray" else f".{name}", __name__
+        )
     if name == "types" or name in _types.NAMES:
         # An installed Numba's own, where it is in use, since the rest of it needs those.
         types = sys.modules.get("numba.core.types", _types)

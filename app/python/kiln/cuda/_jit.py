@@ -16,9 +16,9 @@ from .._link import Declared
 from .._urutu import compiler_options
 
 #: They tune Numba's compiler, and leave what a kernel computes alone.
-_IGNORED = set(
-    "boundscheck cache debug forceinline inline launch_bounds lineinfo lto max_registers opt".split()
-)
+_IGNORED = """
+    boundscheck cache debug forceinline inline launch_bounds lineinfo lto max_registers opt
+""".split()
 _MAX_CONFIGURATIONS = 256
 
 

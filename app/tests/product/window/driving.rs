@@ -138,7 +138,8 @@ fn results_show_any_launch_on_the_device_that_the_environment_names() {
     window.click("add");
     assert!(window.shows("of 3"));
     window.click("Launch number");
-    window.press(egui::Modifiers::NONE, egui::Key::ArrowDown);
+    window.paste_over("2");
+    window.press(egui::Modifiers::NONE, egui::Key::Enter);
     window.click("Run again to show it");
     window.wait_for("Run 2 finished");
     assert!(window.shows("x[3] = 43") && !window.shows("Run again to show it"));

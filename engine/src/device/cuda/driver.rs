@@ -177,10 +177,17 @@ impl Buffer {
         self.context.within("clear an array", clear)
     }
 
-    pub fn copy_to(&self, other: &Buffer, range: Range<usize>) -> Result<(), DeviceError> {
+    pub fn copy_to(
+        &self,
+        start: usize,
+        other: &Buffer,
+        range: Range<usize>,
+    ) -> Result<(), DeviceError> {
         let (to, stream) = (other.address + range.start as u64, cu::stream::null());
         // SAFETY: The caller has checked both sizes.
-        let copy = || unsafe { cu::memcpy_dtod_async(to, self.address, range.len(), stream) };
+        let copy = || unsafe {
+            cu::memcpy_dtod_async(to, self.address + start as u64, range.len(), stream)
+        };
         self.context.within("copy an array", copy)
     }
 }

@@ -163,12 +163,12 @@ impl DeviceMemory for Cuda {
 
     fn copy(
         &mut self,
-        from: BufferId,
+        from: (BufferId, usize),
         to: BufferId,
         range: Range<usize>,
     ) -> Result<(), DeviceError> {
-        let (from, to) = self.buffers.pair(from, to, &range)?;
-        from.copy_to(to, range)
+        let (start, (from, to)) = (from.1, self.buffers.pair(from, to, &range)?);
+        from.copy_to(start, to, range)
     }
 
     fn moves_single_bytes(&self) -> bool {

@@ -252,13 +252,13 @@ impl DeviceMemory for OpenCl {
 
     fn copy(
         &mut self,
-        from: BufferId,
+        from: (BufferId, usize),
         to: BufferId,
         range: Range<usize>,
     ) -> Result<(), DeviceError> {
-        let (from, to) = self.buffers.pair(from, to, &range)?;
+        let (start, (from, to)) = (from.1, self.buffers.pair(from, to, &range)?);
         // SAFETY: Both buffers are large enough.
-        unsafe { self.queue.enqueue_copy_buffer(from, to, 0, range.start, range.len(), &[]) }
+        unsafe { self.queue.enqueue_copy_buffer(from, to, start, range.start, range.len(), &[]) }
             .map(drop)
             .map_err(failed("copy an array"))
     }

@@ -230,13 +230,15 @@ impl DeviceMemory for WebGpu {
 
     fn copy(
         &mut self,
-        from: BufferId,
+        from: (BufferId, usize),
         to: BufferId,
         range: Range<usize>,
     ) -> Result<(), DeviceError> {
-        let (from, to) = self.buffers.pair(from, to, &range)?;
+        let (start, (from, to)) = (from.1, self.buffers.pair(from, to, &range)?);
         let (offset, bytes) = (range.start as u64, range.len() as u64);
-        self.gpu.queue("copy an array", |it| it.copy_buffer_to_buffer(from, 0, to, offset, bytes))
+        self.gpu.queue("copy an array", |it| {
+            it.copy_buffer_to_buffer(from, start as u64, to, offset, bytes)
+        })
     }
 
     fn upload(

@@ -2,11 +2,12 @@
 
 use ruff_python_ast::{self as ast, Expr as Ast};
 
+use super::choices::Element;
 use super::flow::Binding;
 use super::index::Indexed;
 use super::{Lowerer, Lowering};
 use crate::diagnostic::Span;
-use crate::ir::{Expr, ExprKind, Place, StmtKind};
+use crate::ir::{Expr, ExprKind, StmtKind};
 use crate::lang::names;
 use crate::lang::script::{items, target_names};
 use crate::lang::value::{Scalar, Value, View};
@@ -43,6 +44,12 @@ impl<'a> Lowerer<'a> {
         let span = self.at(target);
         if let Some(targets) = items(target) {
             let values = self.unpack(span, value, targets.len())?;
+            if let Some(names) = self.swapped_arrays(targets, &values) {
+                return names
+                    .into_iter()
+                    .zip(values)
+                    .try_for_each(|(name, value)| self.swap_in(span, name, value));
+            }
             return targets
                 .iter()
                 .zip(values)
@@ -63,6 +70,37 @@ impl<'a> Lowerer<'a> {
                 "assign to a name, or to an array's element",
             ),
         }
+    }
+
+    /// The names in an assignment such as `a, b = b, a`, which only hands their arrays around.
+    fn swapped_arrays(&mut self, targets: &'a [Ast], values: &[Value<'a>]) -> Option<Vec<&'a str>> {
+        let (frame, mut names) = (self.frame(), Vec::new());
+        let arrays = |value: &Value<'a>| matches!(value, Value::Array(_)).then(|| value.arrays());
+        let mut given = values.iter().map(arrays).collect::<Option<Vec<_>>>()?;
+        for target in targets {
+            let name = *names.push_mut(target.as_name_expr()?.id.as_str());
+            let held = match frame.flow.names.get(name).map(|binding| &**binding) {
+                Some(Binding::Value { value, .. }) => arrays(value)?,
+                _ => frame.declared.get(name)?.view.as_ref()?.arrays().to_vec(),
+            };
+            given.swap_remove(given.iter().position(|it| *it == held)?);
+        }
+        Some(names)
+    }
+
+    /// Any other assignment to an argument or a declared name would copy, and lose one array.
+    fn swap_in(&mut self, span: Span, name: &'a str, value: Value<'a>) -> Lowering<()> {
+        if self.frame().declared.contains_key(name) {
+            let message =
+                format!("`{name}` has been given a memory space, so assigning to it copies");
+            return self.fail(
+                span,
+                message,
+                "to swap two arrays, make them with `shared(shape, dtype)`",
+            );
+        }
+        self.bind(name, value);
+        Ok(())
     }
 
     fn unpack(&mut self, span: Span, value: Value<'a>, count: usize) -> Lowering<Vec<Value<'a>>> {
@@ -109,7 +147,7 @@ impl<'a> Lowerer<'a> {
                 );
             }
             // A kernel with threads may narrow an argument to a part of itself, as Python would.
-            let narrows = matches!(&value, Value::Array(view) if view.array == argument.array);
+            let narrows = matches!(&value, Value::Array(view) if (view.array, &view.choice) == (argument.array, &argument.choice));
             if !(narrows && self.grid.geometry.is_some()) {
                 return self.store_argument(span, &argument, value);
             }
@@ -171,9 +209,12 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(super) fn store_element(&mut self, place: Place, value: Expr) {
-        let value = self.cast(value, self.module.arrays[place.array].dtype.widened());
-        self.emit(StmtKind::Store(place, value));
+    pub(super) fn store_element(&mut self, element: Element, value: Expr) {
+        let mut value = self.cast(value, self.module.arrays[element.place.array].dtype.widened());
+        if element.choice.is_some() {
+            value = self.reusable("value", value);
+        }
+        self.access(element, |place| StmtKind::Store(place, value.clone()));
     }
 
     /// `+=` and its kin.

@@ -256,7 +256,7 @@ impl<'a> Lowerer<'a> {
                 "use an integer array",
             );
         }
-        let place = self.element_at(span, &view, values.remove(0))?;
+        let element = self.element_at(span, &view, values.remove(0))?;
         let mut operands = Vec::new();
         for value in values {
             let value = self.scalar(span, value)?;
@@ -277,7 +277,12 @@ impl<'a> Lowerer<'a> {
             Atomic::CompareExchange => AtomicOp::CompareExchange(operands.remove(0)),
         };
         let old = self.module.add_temporary("old", ty);
-        self.emit(StmtKind::Atomic { op, place, value, old: Some(old) });
+        self.access(element, |place| StmtKind::Atomic {
+            op: op.clone(),
+            place,
+            value: value.clone(),
+            old: Some(old),
+        });
         Ok(Scalar::strong(self.module.read(old)).into())
     }
 

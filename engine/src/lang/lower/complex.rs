@@ -3,9 +3,10 @@
 
 use ruff_python_ast::Operator;
 
+use super::choices::Element;
 use super::{Lowerer, Lowering};
 use crate::diagnostic::Span;
-use crate::ir::{Expr, Place, Ty};
+use crate::ir::{Expr, Ty};
 use crate::lang::builtin;
 use crate::lang::promote::Type;
 use crate::lang::value::{Scalar, Value, View};
@@ -93,13 +94,14 @@ impl<'a> Lowerer<'a> {
     pub(super) fn store_complex(
         &mut self,
         span: Span,
-        places: [Place; 2],
+        places: [Element; 2],
         value: Value<'a>,
     ) -> Lowering<()> {
         let [real, mut imaginary] = self.parts(span, value)?;
         let [real_place, mut imaginary_place] = places;
         // The first store must not change what the second reads.
         for expr in imaginary_place
+            .place
             .indices
             .iter_mut()
             .chain([&mut imaginary.expr])

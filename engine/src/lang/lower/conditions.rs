@@ -146,7 +146,8 @@ impl<'a> Lowerer<'a> {
                 );
             }
             CmpOp::Is | CmpOp::IsNot => {
-                return self.fail(span, "`is` does not compare numbers", "use `==` or `!=`");
+                let same = self.identical(span, left, right)?;
+                return Ok(Scalar::weak(if op == CmpOp::Is { same } else { same.negated() }).into());
             }
             CmpOp::In | CmpOp::NotIn => {
                 let Value::Tuple(choices) = right else {
@@ -178,6 +179,29 @@ impl<'a> Lowerer<'a> {
         })
     }
 
+    /// `is`, where one side is a bool.
+    fn identical(&mut self, span: Span, left: Value<'a>, right: Value<'a>) -> Lowering<Expr> {
+        let bools = [&left, &right].map(|value| match value {
+            Value::Scalar(scalar) if scalar.ty() == Ty::Bool => Some(scalar.clone()),
+            _ => None,
+        });
+        match bools {
+            [Some(left), Some(right)] if self.is_numba() || left.weak && right.weak => {
+                Ok(self.compare(CompareOp::Eq, left, right).expr)
+            }
+            // Python would say no whatever its value, which is never what was meant.
+            [Some(_), Some(_)] => self.fail(
+                span,
+                "one of these is NumPy's bool, which `is` never finds to be `True` or `False`",
+                "use `==`, or convert it with `bool(...)`",
+            ),
+            [None, None] => {
+                self.fail(span, "`is` compares only bools, types and `None`", "use `==` or `!=`")
+            }
+            _ => Ok(Expr::bool(false)),
+        }
+    }
+
     /// One of two values, of which only the chosen one is evaluated.
     pub(super) fn choose(
         &mut self,
@@ -186,7 +210,10 @@ impl<'a> Lowerer<'a> {
         yes: Arm<Value<'a>>,
         no: Arm<Value<'a>>,
     ) -> Lowering<Value<'a>> {
-        let ((yes_block, yes), (no_block, no)) = (yes, no);
+        let ((yes_block, mut yes), (no_block, mut no)) = (yes, no);
+        if !test.is_array() {
+            self.make_alike([&mut yes, &mut no]);
+        }
         if test.is_array() || (yes.is_array() || no.is_array()) && !yes.is_like(&no) {
             let shape = self.broadcast(span, [&test, &yes, &no])?;
             // What the arms computed for the whole array is computed once, whichever is chosen.

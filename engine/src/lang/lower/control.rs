@@ -48,6 +48,7 @@ impl<'a> Lowerer<'a> {
             AstStmt::Continue(_) => self.jump(StmtKind::Continue),
             AstStmt::Return(it) => self.return_value(it.value.as_deref()),
             AstStmt::Assert(it) => self.assert(it),
+            AstStmt::Raise(it) => self.raise(it),
             AstStmt::Pass(_) => Ok(()),
             AstStmt::FunctionDef(def) => {
                 let parent = Some(self.frame().id);
@@ -93,6 +94,16 @@ impl<'a> Lowerer<'a> {
                 Ok(())
             }
         };
+        self.fork(condition, body, others)
+    }
+
+    /// Lowers `body` where the condition holds, and `others` where it does not.
+    pub(super) fn fork(
+        &mut self,
+        condition: Expr,
+        body: &'a [AstStmt],
+        others: impl FnOnce(&mut Self) -> Lowering<()>,
+    ) -> Lowering<()> {
         match condition.as_bool() {
             Some(true) => self.body(body),
             Some(false) => others(self)?,
@@ -134,6 +145,30 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
+    fn raise(&mut self, raise: &'a ast::StmtRaise) -> Lowering<()> {
+        let (class, arguments) = match raise.exc.as_deref() {
+            Some(Ast::Call(call)) if call.arguments.keywords.is_empty() => {
+                (call.func.as_name_expr(), &call.arguments.args[..])
+            }
+            other => (other.and_then(Ast::as_name_expr), &[][..]),
+        };
+        let text = match (class.map(|it| &it.id), arguments, &raise.cause) {
+            (Some(class), [], None) => format!("{class}: the kernel raised it"),
+            (Some(class), [Ast::StringLiteral(text)], None) => format!("{class}: {}", text.value),
+            _ => {
+                return self.fail(
+                    self.span,
+                    "a kernel can raise only a named exception, with a plain string or nothing",
+                    "write `raise ValueError(\"why\")`, and `print` any values just before",
+                );
+            }
+        };
+        self.check(self.span, Expr::bool(false), FaultKind::Raised { text }, &[]);
+        // Without checks it is dropped, as an `assert` is, and the thread goes on.
+        self.frame().flow.ended = self.checked;
+        Ok(())
+    }
+
     fn return_value(&mut self, value: Option<&'a Ast>) -> Lowering<()> {
         let span = value.map_or(self.span, |value| self.at(value));
         let value = value.map_or(Ok(Value::None), |value| self.expr(value));
@@ -154,7 +189,7 @@ impl<'a> Lowerer<'a> {
                 if matches!(self.module.arrays[view.array].role, Role::Argument(_)) =>
             {
                 self.returned.push(view.clone());
-                Ok(())
+                self.require_one_array(span, view, "return it")
             }
             _ => {
                 let help = "store the result in an array argument, and return that; for a total, pass an array of one element and use `atomic_add`";
@@ -166,7 +201,6 @@ impl<'a> Lowerer<'a> {
 
 fn unsupported(stmt: &AstStmt) -> (&'static str, &'static str) {
     match stmt {
-        AstStmt::Raise(_) => ("raise", "use `assert condition, \"message\"`"),
         AstStmt::Try(_) => ("try", "test the condition with `if` first"),
         AstStmt::Match(_) => ("match", "use `if` and `elif`"),
         AstStmt::Global(_) => (

@@ -15,7 +15,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::{Lowerer, Lowering};
-use crate::ir::{Block, Expr, ExprKind, Origin, StmtKind, Ty, VarId};
+use crate::ir::{ArrayId, Block, Expr, ExprKind, Origin, StmtKind, Ty, VarId};
 use crate::lang::value::{Scalar, Value};
 
 /// The leaf number of the flag that says whether a name has been assigned.
@@ -56,6 +56,17 @@ impl<'a> Binding<'a> {
         }
     }
 
+    /// Its value, if that may hold arrays.
+    fn arrays_in<'b>(binding: &'b mut Cow<'_, Binding<'a>>) -> Option<&'b mut Value<'a>> {
+        if !matches!(**binding, Binding::Value { value: Value::Array(_) | Value::Tuple(_), .. }) {
+            return None;
+        }
+        match binding.to_mut() {
+            Binding::Value { value, .. } => Some(value),
+            _ => None,
+        }
+    }
+
     /// The leaves of the value, as constants where they are known to be.
     fn witnesses(&self) -> Vec<Scalar> {
         match self {
@@ -84,6 +95,9 @@ impl<'a> Lowerer<'a> {
         let shown = match (of, leaf) {
             (_, ASSIGNED_FLAG) => format!("{name}_is_set"),
             (Value::Array(view), _) if leaf < view.origin.len() => format!("{name}_start"),
+            (Value::Array(view), _) if leaf == view.origin.len() + view.axes.len() => {
+                format!("{name}_which")
+            }
             (Value::Array(_), _) => format!("{name}_len"),
             (Value::Complex(_), _) => format!("{name}_{}", ["re", "im"][leaf]),
             (Value::Tuple(_), _) => format!("{name}_{leaf}"),
@@ -136,16 +150,24 @@ impl<'a> Lowerer<'a> {
     }
 
     /// What a name holds after paths meet. `None` stands for a path on which it has no value.
-    /// With `keep_equal`, a leaf that is the same on all paths needs no variable.
+    /// At a loop's head, `loop_arrays` is the index of the first array that the loop makes.
+    /// Anywhere else, a leaf that is the same on all paths needs no variable.
     pub(super) fn join(
         &mut self,
         name: &'a str,
         paths: &[Option<&Binding<'a>>],
-        keep_equal: bool,
+        loop_arrays: Option<usize>,
     ) -> Option<Binding<'a>> {
+        let keep_equal = loop_arrays.is_none();
         let is_complex = paths.iter().flatten().any(|binding| binding.is_complex());
-        let alike: Vec<_> =
+        let mut alike: Vec<_> =
             paths.iter().flatten().map(|binding| binding.complex_if(is_complex)).collect();
+        let values: Vec<_> = alike.iter_mut().filter_map(Binding::arrays_in).collect();
+        // A line of a loop makes a new array in each round, but they all have the same memory.
+        let is_outer = |id: &ArrayId| loop_arrays.is_none_or(|first| id.index() < first);
+        if values.iter().all(|value| value.arrays().iter().all(is_outer)) {
+            self.make_alike(values);
+        }
         let mut bound = alike.iter().map(|binding| &**binding);
         let first = bound.next()?;
         let Binding::Value { value, closed, .. } = first else { return Some(first.clone()) };
@@ -202,7 +224,8 @@ impl<'a> Lowerer<'a> {
         joined: &Binding<'a>,
     ) -> Lowering<()> {
         let Binding::Value { value: wanted, assigned: flag, .. } = joined else { return Ok(()) };
-        let path = path.map(|path| path.complex_if(wanted.is_complex()));
+        let mut path = path.map(|path| path.complex_if(wanted.is_complex()));
+        path.iter_mut().filter_map(Binding::arrays_in).for_each(|it| self.allow_for(it, wanted));
         let path = path.as_deref();
         let held = match path {
             Some(Binding::Value { value, assigned, .. }) => Some((value, assigned)),
@@ -255,7 +278,7 @@ impl<'a> Lowerer<'a> {
         for name in names {
             let paths =
                 [&first, &second].map(|flow| flow.names.get(name).map(|binding| &**binding));
-            let Some(joined) = self.join(name, &paths, true) else { continue };
+            let Some(joined) = self.join(name, &paths, None) else { continue };
             for (block, path) in [&mut *then, &mut *otherwise].into_iter().zip(paths) {
                 let (conversions, outcome) = self.capture(|this| {
                     this.span = block.last().map_or(this.span, |last| last.span);

@@ -218,8 +218,9 @@ impl<'a> Lowerer<'a> {
         &mut self,
         def: &'a ast::StmtFunctionDef,
         body: &mut Block,
-        returns: Vec<(Span, Value<'a>)>,
+        mut returns: Vec<(Span, Value<'a>)>,
     ) -> Lowering<Value<'a>> {
+        self.make_alike(returns.iter_mut().map(|(_, value)| value));
         let Some((first_span, first)) = returns.first().cloned() else { return Ok(Value::None) };
         if let Some((span, other)) = returns.iter().find(|(_, other)| !other.is_like(&first)) {
             let (message, help) = match other {

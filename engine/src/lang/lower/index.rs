@@ -2,6 +2,7 @@
 
 use ruff_python_ast::{self as ast, Expr as Ast};
 
+use super::choices::Element;
 use super::{Lowerer, Lowering};
 use crate::diagnostic::Span;
 use crate::ir::record::FaultKind;
@@ -10,8 +11,8 @@ use crate::lang::value::{Axis, Scalar, Value, View};
 
 #[derive(Clone)]
 pub(super) enum Indexed {
-    Element(Place),
-    Complex([Place; 2]),
+    Element(Element),
+    Complex([Element; 2]),
     Part(View),
 }
 
@@ -48,6 +49,7 @@ impl<'a> Lowerer<'a> {
             rank: shape.len(),
             read_only: false,
             is_complex: false,
+            choice: None,
         }
     }
 
@@ -59,7 +61,11 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The element at indices that are known to be in range.
-    pub(super) fn place(&mut self, view: &View, indices: impl IntoIterator<Item = Expr>) -> Place {
+    pub(super) fn place(
+        &mut self,
+        view: &View,
+        indices: impl IntoIterator<Item = Expr>,
+    ) -> Element {
         let mut moved = view.clone();
         for (axis, index) in view.axes.iter().zip(indices) {
             self.advance(&mut moved, axis, index);
@@ -74,13 +80,13 @@ impl<'a> Lowerer<'a> {
             }
             indices = vec![position];
         }
-        Place { array: view.array, indices }
+        Element { place: Place { array: view.array, indices }, choice: view.choice.clone() }
     }
 
-    pub(super) fn load(&self, place: Place) -> Scalar {
-        let dtype = self.module.arrays[place.array].dtype;
+    pub(super) fn load(&self, element: Element) -> Scalar {
+        let dtype = self.module.arrays[element.place.array].dtype;
         let read = self.spelling.element(dtype);
-        Scalar { expr: Expr::load(place, dtype.widened()).cast(read.ty), weak: read.weak }
+        Scalar { expr: element.load(dtype.widened()).cast(read.ty), weak: read.weak }
     }
 
     /// The element or row at a position that is known to be in range.
@@ -220,7 +226,7 @@ impl<'a> Lowerer<'a> {
         span: Span,
         view: &View,
         index: Value<'a>,
-    ) -> Lowering<Place> {
+    ) -> Lowering<Element> {
         let mut view = view.clone();
         self.index_axis(span, span, None, &mut view, 0, index)?;
         match self.indexed(view) {

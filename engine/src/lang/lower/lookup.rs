@@ -102,7 +102,7 @@ impl<'a> Lowerer<'a> {
                 let help = if [first, second].contains(&&Value::None.describe()) {
                     "in place of `None`, use a number such as -1"
                 } else {
-                    "give each its own name; to alternate between two arrays, use the rows of one"
+                    "give each its own name; a name can switch between arrays only of one dtype, shape and kind of memory, which are made before any loop that switches them"
                 };
                 self.fail(span, message, help)
             }

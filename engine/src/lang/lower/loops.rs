@@ -9,7 +9,7 @@ use ruff_python_ast::{self as ast, Stmt as AstStmt};
 
 use super::flow::{Binding, Flow};
 use super::{Lowerer, Lowering};
-use crate::ir::{CompareOp, Counter, Expr, Stmt, StmtKind, Ty};
+use crate::ir::{CompareOp, Counter, Expr, Stmt, StmtKind, Ty, VarId};
 use crate::lang::script::bound_names;
 
 /// As in CPython.
@@ -25,6 +25,11 @@ pub(super) struct OpenLoop<'a> {
     grew: bool,
     pub read_unassigned: bool,
     breaks: bool,
+    /// The index of the first array that it makes.
+    first_array: usize,
+    /// For a loop with an `else`, the flag that the script's own `break` clears.
+    ran_out: Option<VarId>,
+    skips_else: bool,
     poisoned: Vec<&'a str>,
 }
 
@@ -62,13 +67,6 @@ impl<'a> Lowerer<'a> {
         counter: Option<Counter>,
         begin: impl Fn(&mut Self) -> Expr,
     ) -> Lowering<()> {
-        if let Some(first) = orelse.first() {
-            return self.fail(
-                self.at(first),
-                "a kernel's loops cannot have `else`",
-                "set a flag before `break`, and test it after the loop",
-            );
-        }
         if self.frames.iter().map(|frame| frame.loops.len()).sum::<usize>() == MAX_LOOP_DEPTH {
             return self.fail(
                 self.span,
@@ -76,14 +74,13 @@ impl<'a> Lowerer<'a> {
                 "merge some of them into one",
             );
         }
+        let ran_out = (!orelse.is_empty()).then(|| self.module.add_var("ran_out", Ty::Bool));
         let entry = self.frame().flow.clone();
         let held = |name: &str| entry.names.get(name).map(|binding| &**binding);
-        let mut head = IndexMap::new();
+        let (mut head, first_array) = (IndexMap::new(), self.module.arrays.len());
         for name in names {
-            // Assigning to an array argument writes into it, and leaves the name as it is.
-            let in_place = self.grid.geometry.is_none() && self.array_argument(name).is_some();
-            if self.frame().locals.contains(name) && !in_place {
-                head.insert(name, self.join(name, &[held(name)], false));
+            if self.frame().locals.contains(name) {
+                head.insert(name, self.join(name, &[held(name)], Some(first_array)));
             }
         }
         let (open, condition, body) = loop {
@@ -97,6 +94,9 @@ impl<'a> Lowerer<'a> {
                 grew: false,
                 read_unassigned: false,
                 breaks: false,
+                first_array,
+                ran_out,
+                skips_else: false,
                 poisoned: Vec::new(),
             };
             self.frame().loops.push(open);
@@ -124,8 +124,11 @@ impl<'a> Lowerer<'a> {
         for (name, joined) in &open.head {
             joined.as_ref().map_or(Ok(()), |joined| self.conform(name, held(name), joined))?;
         }
+        let ran_out = ran_out.filter(|_| open.skips_else);
+        ran_out.into_iter().for_each(|flag| self.emit(StmtKind::Assign(flag, Expr::bool(true))));
         self.emit(StmtKind::Loop { counter, condition, body });
-        Ok(())
+        let ran_out = ran_out.map_or(Expr::bool(true), |flag| self.module.read(flag));
+        self.fork(ran_out, orelse, |_| Ok(()))
     }
 
     fn enter_head(&mut self, entry: &Flow<'a>, head: &IndexMap<&'a str, Option<Binding<'a>>>) {
@@ -144,10 +147,10 @@ impl<'a> Lowerer<'a> {
                 .get_index(at)
                 .map(|(name, it)| (*name, it.clone()))
                 .expect("it is in range");
-            let entry = open.entry.names.get(name).cloned();
+            let (entry, first_array) = (open.entry.names.get(name).cloned(), open.first_array);
             let here = self.frame().flow.names.get(name).cloned();
             let paths = [entry.as_deref(), before.as_ref(), here.as_deref()];
-            let Some(joined) = self.join(name, &paths, false) else { continue };
+            let Some(joined) = self.join(name, &paths, Some(first_array)) else { continue };
             let is_poisoned = joined == Binding::Poisoned
                 || self.conform(name, here.as_deref(), &joined).is_err();
             let open = self.open_loop();
@@ -170,7 +173,12 @@ impl<'a> Lowerer<'a> {
             );
         }
         self.reach_head();
-        self.open_loop().breaks |= jump == StmtKind::Break;
+        if jump == StmtKind::Break {
+            let open = self.open_loop();
+            (open.breaks, open.skips_else) = (true, true);
+            let flag = open.ran_out;
+            flag.into_iter().for_each(|flag| self.emit(StmtKind::Assign(flag, Expr::bool(false))));
+        }
         self.emit(jump);
         self.frame().flow.ended = true;
         Ok(())

@@ -8,10 +8,12 @@ mod arguments;
 mod assign;
 mod builtins;
 mod calls;
+mod choices;
 mod complex;
 mod conditions;
 mod constants;
 mod control;
+mod dynamic_shared;
 mod elementwise;
 mod entry;
 mod expr;
@@ -129,7 +131,8 @@ struct Lowerer<'a> {
     captured: FxHashMap<&'a str, Value<'a>>,
     /// The shared arrays through which warps pass values of each type.
     lanes: FxHashMap<DType, View>,
-    dynamic_shared: Option<View>,
+    /// One for each type as which the kernel sees dynamic shared memory.
+    dynamic_shared: Vec<View>,
 
     /// While a top-level statement is evaluated, its position: it sees only earlier ones.
     global_position: usize,
@@ -175,7 +178,7 @@ impl<'a> Lowerer<'a> {
             spelling: Spelling::Urutu,
             captured: FxHashMap::default(),
             lanes: FxHashMap::default(),
-            dynamic_shared: None,
+            dynamic_shared: Vec::new(),
             in_library: false,
             outside: None,
             in_formula: false,

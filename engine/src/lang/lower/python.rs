@@ -107,6 +107,7 @@ impl<'a> Lowerer<'a> {
                 Passed::Number { ty: values.push_mut(expr).ty, weak }
             }
             Value::Array(view) => {
+                self.require_one_array(span, &view, "pass it to Python")?;
                 let first = self.place(&view, []);
                 values.push(self.load(first).expr);
                 values.extend(view.axes.iter().map(|axis| axis.length.expr.clone()));

@@ -10,7 +10,6 @@ use crate::ir::{
     Array, BinaryOp, Builtin, CompareOp, Counter, DType, Expr, ExprKind, Geometry, Role, Space,
     StmtKind, Ty, walk_block,
 };
-use crate::lang::DYNAMIC_SHARED_BYTES;
 use crate::lang::script::items;
 use crate::lang::value::{Scalar, Value, View};
 
@@ -87,43 +86,6 @@ impl<'a> Lowerer<'a> {
             self.store_array(span, &view, Scalar::int(0).into())?;
         }
         Ok(view)
-    }
-
-    /// `cuda.shared.array(0, dtype)`: all of the shared memory that the launch asks for.
-    fn dynamic_shared(&mut self, span: Span, dtype: DType, mut shape: Vec<u64>) -> Lowering<View> {
-        let asked = self.overrides.iter().find(|(name, _)| name == DYNAMIC_SHARED_BYTES);
-        let Some(bytes) =
-            asked.and_then(|(_, it)| u64::try_from(it.value.as_int()?).ok()).filter(|&it| it > 0)
-        else {
-            let help = format!(
-                "give its size in the launch, as in `kernel[blocks, threads, 0, 1024]`, or as `{DYNAMIC_SHARED_BYTES}` under `[params]`"
-            );
-            return self.fail(
-                span,
-                "this needs dynamic shared memory, and the launch asks for none",
-                help,
-            );
-        };
-        shape[0] = bytes / (dtype.size() * shape.len()) as u64;
-        match self.dynamic_shared.clone() {
-            Some(view)
-                if (
-                    self.module.arrays[view.array].dtype,
-                    &self.module.arrays[view.array].shape,
-                ) == (dtype, &shape) =>
-            {
-                Ok(view)
-            }
-            Some(_) => self.fail(
-                span,
-                "Kiln cannot see dynamic shared memory as two types",
-                "give one of the arrays a constant shape",
-            ),
-            None => {
-                let view = self.new_array(span, UNNAMED, Space::Shared, dtype, shape)?;
-                Ok(self.dynamic_shared.insert(view).clone())
-            }
-        }
     }
 
     /// The kernel's one shared array of a type for warps, which write it before they read it.

@@ -151,6 +151,7 @@ impl<'a> Lowerer<'a> {
             return Err(self.report(super::entry::needs_geometry(used)));
         }
         body.extend(lowered?.0);
+        self.join_dynamic_shared(&mut body)?;
         if !copies.is_empty()
             && let Some(copy) = settle_copies(self.module, &mut body, &copies)
         {

@@ -96,7 +96,7 @@ impl<'a> Lowerer<'a> {
         let indices = self.placeholder_indices(target.axes.len());
         let (trial, outcome) = self.capture(|this| store(this, &value, &indices));
         outcome?;
-        if !keeps_to_own_elements(&trial) {
+        if !keeps_to_own_elements(&trial) || target.choice.is_some() && value.is_array() {
             value = Value::Array(self.copy_as(span, "staged", &value, grid_wide)?);
         }
         let name = self.module.arrays[target.array].name.clone();
@@ -233,7 +233,13 @@ impl<'a> Lowerer<'a> {
             && let Some(Stmt { kind: StmtKind::If { then: earlier, .. }, .. }) = body.last_mut()
             && stage.is_some()
             && self.whole_array_stages.get(span) == stage.as_ref()
-            && keeps_to_own_elements(&[&earlier[..], &then[..]].concat())
+            && let both = [&earlier[..], &then[..]].concat()
+            && keeps_to_own_elements(&both)
+            && !both
+                .iter()
+                .flat_map(Stmt::blocks)
+                .flatten()
+                .any(|it| it.any(&|it| it.written().is_some()))
         {
             *earlier_name = format!("compute_{name}");
             earlier.extend(then);

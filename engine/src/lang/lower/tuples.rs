@@ -59,12 +59,13 @@ impl<'a> Lowerer<'a> {
         }
         let (low, high) = items.split_at(items.len() / 2);
         let middle = first + low.len();
-        let (low, high) = (
+        let (mut low, mut high) = (
             self.pick_from(span, low, first, position)?,
             self.pick_from(span, high, middle, position)?,
         );
+        self.make_alike([&mut low, &mut high]);
         if !low.is_like(&high) {
-            let help = "index it with a constant, or use the rows of one array";
+            let help = "index it with a constant, or give its arrays one dtype and shape";
             return self.fail(
                 span,
                 "this tuple's items are too unlike to choose between at run time",

@@ -178,7 +178,11 @@ fn math(flavour: Flavour) -> Table {
         ("degrees", Numeric::Scale(180.0 / PI)),
     ];
     names.extend(table(more, numeric));
-    names.extend(numba::written("modf"));
+    names.extend(numba::written("modf frexp ldexp nextafter"));
+    // NumPy's function of this name is `%`.
+    if flavour == Flavour::Python {
+        names.extend(numba::written("remainder"));
+    }
     names
 }
 

@@ -52,6 +52,9 @@ pub enum Request {
     },
     Write(Copying),
     Read(Copying),
+    /// Queues a copy from this resident array, in which `address` is an offset. Gives whether the
+    /// device could make it.
+    Copy(u64, Copying),
     /// Has the device note the time once its queued work is done. The driver numbers its marks.
     /// This and the next two give the marks that have been reached since one of them last did.
     Mark(u64),

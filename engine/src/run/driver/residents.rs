@@ -52,12 +52,7 @@ impl Residents {
     pub fn adopt(&mut self, buffer: BufferId, bytes: usize, device: &str) -> Result<u64, Error> {
         let id = self.allocate(bytes)?;
         let resident = self.get(id)?;
-        resident.copies = Copies {
-            buffer: Some(buffer),
-            host_is_current: false,
-            device_is_current: true,
-            is_zeros: false,
-        };
+        resident.copies = Copies::on_device(buffer);
         (resident.device, resident.is_pinned) = (device.to_owned(), true);
         Ok(id)
     }
@@ -68,6 +63,40 @@ impl Residents {
 
     pub fn size_of(&self, id: u64) -> Result<usize, Error> {
         self.arrays.get(&id).map(|it| it.host.len()).ok_or_else(gone)
+    }
+
+    /// Has a device copy between two of its own arrays. Says whether it could.
+    pub fn copy(
+        &mut self,
+        from: u64,
+        copying: Copying,
+        devices: &mut OpenDevices,
+    ) -> Result<bool, Error> {
+        if from == copying.buffer {
+            return Ok(false);
+        }
+        let [Some(from), Some(to)] = self.arrays.get_disjoint_mut([&from, &copying.buffer]) else {
+            return Err(gone());
+        };
+        let start = from.range(Copying { offset: copying.address as usize, ..copying })?.start;
+        let mut range = to.range(copying)?;
+        let is_whole = range.len() == to.host.len();
+        if range.end == to.host.len() {
+            range.end = range.end.next_multiple_of(8);
+        }
+        let is_ready = to.device == from.device && (is_whole || to.copies.device_is_current)
+            || is_whole && to.copies.buffer.is_none();
+        let is_in_words = [start, range.start, range.end].iter().all(|it| it.is_multiple_of(8));
+        let is_plain =
+            is_ready && is_in_words && !range.is_empty() && !from.is_pinned && !to.is_pinned;
+        let Some((memory, source)) = from.on_device(devices).filter(|_| is_plain) else {
+            return Ok(false);
+        };
+        let buffer = Slot::argument(NAME, &mut to.host, to.copies).allocate(memory)?;
+        (to.copies.buffer, to.device) = (Some(buffer), from.device.clone());
+        memory.copy((source, start), buffer, range)?;
+        to.copies = Copies::on_device(buffer);
+        Ok(true)
     }
 
     pub fn release(&mut self, id: u64, devices: &mut OpenDevices) {

@@ -205,6 +205,9 @@ impl Runtime {
                 log.finish(&mut self.devices);
                 self.describe(kernel)
             }
+            Request::Copy(from, copying) => {
+                json!(self.residents.copy(from, copying, &mut self.devices)?)
+            }
             Request::Mark(mark) => self.mark(mark, log)?,
             Request::Wait {} => marks::reached(log),
             Request::Poll {} => self.poll(log),

@@ -48,11 +48,11 @@ pub fn is_driver(source: &str) -> bool {
         body.iter().filter_map(Stmt::as_function_def_stmt).any(|def| def.name == *name)
     };
     body.iter().any(|stmt| match stmt {
-        Stmt::Import(_)
-        | Stmt::ImportFrom(_)
-        | Stmt::FunctionDef(_)
-        | Stmt::ClassDef(_)
-        | Stmt::Pass(_) => false,
+        Stmt::Import(_) | Stmt::ImportFrom(_) | Stmt::ClassDef(_) | Stmt::Pass(_) => false,
+        // The script's own decorator may call what it is given.
+        Stmt::FunctionDef(def) => def.decorator_list.iter().any(|decorator| {
+            decorator.expression.as_name_expr().is_some_and(|name| is_own(&name.id))
+        }),
         Stmt::Expr(it) => !it.value.is_literal_expr(),
         Stmt::Assign(_) | Stmt::AnnAssign(_) | Stmt::AugAssign(_) => {
             any_over_body(std::slice::from_ref(stmt), |expr: &Expr| {

@@ -5,6 +5,7 @@ use kiln_engine::run::LaunchNumber;
 
 use crate::gui::command::Command;
 use crate::gui::document::Run;
+use crate::gui::theme::Theme;
 use crate::gui::widgets::{self, Button, Icon};
 use crate::report::units;
 
@@ -38,6 +39,9 @@ impl Picker {
             });
             let most = last.iter().find(|it| it.kernel == picked.kernel).map_or(1, |it| it.number);
             widgets::muted(ui, "launch");
+            let theme = Theme::of(ui);
+            let idle = &mut ui.visuals_mut().widgets.inactive;
+            (idle.weak_bg_fill, idle.bg_stroke) = (theme.field, theme.rule());
             ui.add(DragValue::new(&mut picked.number).range(1..=most))
                 .accessible_name("Launch number");
             widgets::muted(ui, &format!("of {}", units::count(most)));
