@@ -47,6 +47,10 @@ pub trait Dialect {
     ) -> Text;
 
     fn variable(&self, name: &str, ty: Ty, value: Option<&str>, kind: VariableKind) -> String;
+    /// Whether a short loop gets `#pragma unroll`, which a compiler that does not know it ignores.
+    fn asks_to_unroll(&self, _in_barrier_loop: bool) -> bool {
+        false
+    }
     fn barrier(&self, orders_global_memory: bool) -> &'static [&'static str];
     fn fence(&self) -> &'static str;
     fn vote(&self, condition: Text) -> String;

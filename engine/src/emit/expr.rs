@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::dialect::Element;
 use super::printer::Printer;
-use crate::ir::{BinaryOp, CompareOp, Expr, ExprKind, Place, Ty, UnaryOp};
+use crate::ir::{BinaryOp, Builtin, CompareOp, Expr, ExprKind, Place, Ty, UnaryOp};
 
 /// How tightly a piece of source holds together.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,6 +121,15 @@ impl<'a> Printer<'a> {
         }
     }
 
+    fn builtin(&self, builtin: Builtin, axis: usize, ty: Ty) -> Text {
+        let (name, declared) = &self.builtins[&(builtin, axis)];
+        if *declared == ty {
+            Text::atom(name)
+        } else {
+            self.dialect.cast(Text::atom(name), *declared, ty)
+        }
+    }
+
     pub(super) fn expr(&self, expr: &Expr) -> Text {
         let dialect = self.dialect;
         let each = |operands: &[Expr]| {
@@ -130,7 +139,10 @@ impl<'a> Printer<'a> {
             ExprKind::Literal(value) => dialect.literal(*value),
             ExprKind::Constant(id) => Text::atom(&self.constants[id]),
             ExprKind::Var(id) => Text::atom(&self.vars[id]),
-            ExprKind::Builtin(builtin, axis) => Text::atom(&self.builtins[&(*builtin, *axis)]),
+            ExprKind::Builtin(builtin, axis) => self.builtin(*builtin, *axis, expr.ty),
+            ExprKind::Cast(operand) if let ExprKind::Builtin(builtin, axis) = operand.kind => {
+                self.builtin(builtin, axis, expr.ty)
+            }
             ExprKind::Load(place) => dialect.load(&self.element(place)),
             ExprKind::Unary(UnaryOp::Neg, operand) => dialect.negate(self.expr(operand), expr.ty),
             ExprKind::Unary(UnaryOp::Not, operand) => self.expr(operand).prefixed("!"),

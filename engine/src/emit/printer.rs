@@ -12,8 +12,8 @@ use super::names::Namer;
 use crate::diagnostic::{Lines, Span};
 use crate::ir::analysis::{Access, Interface, find_spin};
 use crate::ir::{
-    ArrayId, Builtin, ConstantId, ExprKind, FunctionId, Kernel, Language, Module, Origin, Role,
-    Space, Stmt, StmtKind, Ty, VarId, walk_block,
+    ArrayId, Builtin, ConstantId, Expr, ExprKind, FunctionId, Geometry, Kernel, Language, Module,
+    Origin, Role, Space, Stmt, StmtKind, Ty, VarId, walk_block,
 };
 
 const MAX_LINE: usize = 100;
@@ -31,11 +31,15 @@ pub struct Printer<'a> {
     pub arrays: FxHashMap<ArrayId, String>,
     pub constants: FxHashMap<ConstantId, String>,
     pub functions: FxHashMap<FunctionId, String>,
-    pub builtins: FxHashMap<(Builtin, usize), String>,
+    pub builtins: FxHashMap<(Builtin, usize), (String, Ty)>,
     pub declarations: Declarations,
     pub barriers_order_global_memory: bool,
     /// Whether the kernel being written spins on an atomic, which only CUDA allows.
     pub takes_locks: bool,
+    /// That of the kernel being written. A helper cannot read it.
+    pub geometry: Geometry,
+    /// Whether the statement being written is in a loop that has a barrier.
+    pub in_barrier_loop: bool,
     lines: &'a Lines,
     source: Source,
     indent: usize,
@@ -111,6 +115,8 @@ impl<'a> Printer<'a> {
             declarations: Declarations::default(),
             barriers_order_global_memory: false,
             takes_locks: false,
+            geometry: Geometry::ONE_THREAD,
+            in_barrier_loop: false,
             lines,
             source: Source {
                 language,
@@ -256,7 +262,7 @@ impl<'a> Printer<'a> {
     fn kernel(&mut self, at: usize) {
         let (kernel, interface) = (&self.module.kernels[at], self.interfaces[at].clone());
         self.line("");
-        self.span = kernel.span;
+        (self.span, self.geometry) = (kernel.span, kernel.geometry);
         self.barriers_order_global_memory =
             needs_global_fence(self.module, &kernel.body, &interface);
         self.takes_locks = find_spin(&kernel.body).is_some();
@@ -271,10 +277,12 @@ impl<'a> Printer<'a> {
     /// Declares the builtins and the script's constants that a body reads, then writes it.
     fn body(&mut self, body: &[Stmt], params: &[VarId], kernel: Option<&Kernel>) {
         let (mut builtins, mut constants) = (BTreeSet::new(), BTreeSet::new());
+        let mut widened = FxHashSet::default();
         walk_block(body, &mut |stmt| {
             stmt.walk_exprs(&mut |expr| match expr.kind {
                 ExprKind::Builtin(builtin, axis) => drop(builtins.insert((builtin, axis))),
                 ExprKind::Constant(id) => drop(constants.insert(id)),
+                ExprKind::Cast(ref operand) if expr.ty == Ty::I64 => _ = widened.insert(&**operand),
                 _ => {}
             });
         });
@@ -313,11 +321,15 @@ impl<'a> Printer<'a> {
                 [short, long].map(|prefix| format!("{prefix}{}", ["x", "y", "z"][axis]));
             let name = self.namer.invent(if self.namer.is_kept(&short) { &long } else { &short });
             let value = self.dialect.builtin(builtin, axis, kernel);
+            // OpenCL's are 64-bit to begin with.
+            let is_wide = self.source.language == Language::OpenCl
+                && widened.contains(&Expr::builtin(builtin, axis));
+            let ty = if is_wide { Ty::I64 } else { Ty::I32 };
             self.line(format!(
                 "{};",
-                self.dialect.variable(&name, Ty::I32, Some(&value), VariableKind::AssignedOnce)
+                self.dialect.variable(&name, ty, Some(&value), VariableKind::AssignedOnce)
             ));
-            self.builtins.insert((builtin, axis), name);
+            self.builtins.insert((builtin, axis), (name, ty));
         }
         if self.source.script_lines.len() > lines_before {
             self.line("");

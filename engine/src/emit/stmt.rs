@@ -4,6 +4,7 @@ use super::declarations::Declaration;
 use super::dialect::VariableKind;
 use super::expr::{Text, compound_symbol};
 use super::printer::Printer;
+use crate::ir::analysis::should_unroll;
 use crate::ir::record::FaultKind;
 use crate::ir::{
     AtomicOp, BinaryOp, Counter, Expr, ExprKind, Literal, Role, Stmt, StmtKind, Ty, VarId,
@@ -11,7 +12,7 @@ use crate::ir::{
 
 impl Printer<'_> {
     pub(super) fn block(&mut self, block: &[Stmt]) {
-        for stmt in block {
+        for (at, stmt) in block.iter().enumerate() {
             self.span = stmt.span;
             let mut declared_here = None;
             for declaration in self.declarations.take(stmt) {
@@ -26,6 +27,12 @@ impl Printer<'_> {
                         self.declare(declaration.var, zero.as_deref(), VariableKind::Mutable);
                     self.line(format!("{line};"));
                 }
+            }
+            if matches!(stmt.kind, StmtKind::Loop { .. })
+                && self.dialect.asks_to_unroll(self.in_barrier_loop)
+                && should_unroll(self.module, self.geometry, &block[..=at])
+            {
+                self.line("#pragma unroll");
             }
             self.stmt(stmt, declared_here);
         }
@@ -95,7 +102,10 @@ impl Printer<'_> {
             }
             StmtKind::If { .. } => self.branch(stmt, ""),
             StmtKind::Loop { counter, condition, body } => {
-                self.repeat(counter.as_ref(), condition, body)
+                let outer = self.in_barrier_loop;
+                self.in_barrier_loop |= stmt.synchronises();
+                self.repeat(counter.as_ref(), condition, body);
+                self.in_barrier_loop = outer;
             }
             StmtKind::Break => self.line("break;"),
             StmtKind::Continue => self.line("continue;"),

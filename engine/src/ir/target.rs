@@ -45,6 +45,8 @@ pub struct Target {
     /// The driver is Mesa's llvmpipe, which may end long loops early without a word, and compare
     /// widened integers wrongly.
     pub cuts_loops_short: bool,
+    /// The device is a CPU, whose compiler does best with 64-bit indices.
+    pub prefers_wide_indices: bool,
 }
 
 impl Target {
@@ -63,6 +65,7 @@ impl Target {
             max_arrays: u32::MAX,
             may_drive_display: false,
             cuts_loops_short: false,
+            prefers_wide_indices: false,
         }
     }
 }

@@ -19,7 +19,7 @@ fn sample(name: &str) -> String {
 
 #[test]
 fn generated_source_is_as_recorded() {
-    for name in ["05_greyscale", "10_tiled_matmul", "14_spmv_csr", "18_pipeline"] {
+    for name in ["05_greyscale", "10_tiled_matmul", "11_reduction", "14_spmv_csr", "18_pipeline"] {
         for (source, extension) in sources(&sample(name)).iter().zip(["cl", "cu", "wgsl"]) {
             expect_file![root().join(format!("tests/source/{name}.{extension}"))]
                 .assert_eq(&source.text);
@@ -45,6 +45,20 @@ fn generated_lines_lead_back_to_the_script() {
             let at = source.text.lines().position(|line| line.contains(generated)).unwrap();
             let line = script.lines().nth(source.script_lines[at].unwrap() as usize - 1).unwrap();
             assert!(line.contains(written), "{generated} leads to {line}");
+        }
+    }
+}
+
+#[test]
+fn a_launch_that_fits_its_grid_has_no_guard_and_unrolls_short_axes() {
+    let path = root().join("tests/conformance/short_axes_in_a_large_grid.py");
+    let script = std::fs::read_to_string(path).unwrap();
+    for (script, is_large) in
+        [(script.replace("blocks = 128", "blocks = 8"), false), (script, true)]
+    {
+        for source in &sources(&script)[..2] {
+            assert!(!source.text.contains("return"), "{}", source.text);
+            assert_eq!(source.text.contains("#pragma unroll"), is_large, "{}", source.text);
         }
     }
 }

@@ -77,6 +77,7 @@ fn pinned_for<'a>(
 struct Build<'a> {
     context: &'a Rc<Context>,
     toolchain: &'a Toolchain,
+    options: &'a [String],
     source: &'a Source,
 }
 
@@ -84,7 +85,7 @@ impl Compiler for Build<'_> {
     type Program = Program;
 
     fn compile(&self) -> Result<(Program, Artifact), DeviceError> {
-        let artifact = self.toolchain.compile(&self.source.text)?;
+        let artifact = self.toolchain.compile(&self.source.text, self.options)?;
         Ok((Program::load(self.context, &artifact.binary, &self.source.entry_points)?, artifact))
     }
 
@@ -104,9 +105,11 @@ impl Device for Cuda {
 
     fn build(&mut self, code: Code<'_>) -> Result<Built, DeviceError> {
         let source = code.source.ok_or_else(DeviceError::mismatch)?;
-        let key = cache::key(&self.info, &self.toolchain.options().join(" "), &source.text);
+        let options = self.toolchain.options(code.module.fast_math);
+        let key = cache::key(&self.info, &options.join(" "), &source.text);
         self.threads = code.module.kernels.iter().map(|kernel| kernel.geometry.threads).collect();
-        let build = Build { context: &self.context, toolchain: &self.toolchain, source };
+        let build =
+            Build { context: &self.context, toolchain: &self.toolchain, options: &options, source };
         self.programs.build(key, &build)
     }
 

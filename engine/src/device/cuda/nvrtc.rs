@@ -149,22 +149,23 @@ impl Toolchain {
     }
 
     /// By default NVRTC keeps subnormal numbers, and rounds division and square roots correctly.
-    pub fn options(&self) -> Vec<String> {
-        match self.output {
+    pub fn options(&self, fast_math: bool) -> Vec<String> {
+        let mut options = match self.output {
             // The assembler's report gives each kernel's registers and spills.
             Output::Cubin(gpu) => {
                 vec![format!("--gpu-architecture=sm_{gpu}"), "--ptxas-options=-v".into()]
             }
             Output::Ptx(gpu) => vec![format!("--gpu-architecture=compute_{gpu}")],
-        }
+        };
+        options.extend(fast_math.then(|| "--use_fast_math".into()));
+        options
     }
 
-    pub fn compile(&self, source: &str) -> Result<Artifact, DeviceError> {
+    pub fn compile(&self, source: &str, options: &[String]) -> Result<Artifact, DeviceError> {
         let nvrtc = self.nvrtc;
         let c_string = |text: &str| CString::new(text).map_err(|_| DeviceError::mismatch());
         let source = c_string(source)?;
-        let options =
-            self.options().iter().map(|it| c_string(it)).collect::<Result<Vec<_>, _>>()?;
+        let options = options.iter().map(|it| c_string(it)).collect::<Result<Vec<_>, _>>()?;
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
         let product = if let Output::Cubin(_) = self.output { nvrtc.cubin } else { nvrtc.ptx };
 
@@ -224,7 +225,9 @@ mod tests {
     fn nvrtc_refuses_bad_source_in_its_own_words() {
         let toolchain = Toolchain::choose(libraries(), Version(13, 0), 86)
             .expect("NVRTC is installed in the Python that KILN_PYTHON names");
-        match toolchain.compile("__global__ void f(int *x) { *x = misspelt; }") {
+        match toolchain
+            .compile("__global__ void f(int *x) { *x = misspelt; }", &toolchain.options(true))
+        {
             Err(DeviceError::Build { log }) => assert!(log.contains("\"misspelt\""), "{log}"),
             _ => panic!("NVRTC gave no build log"),
         }

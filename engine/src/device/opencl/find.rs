@@ -107,6 +107,7 @@ fn describe(
         max_arrays: narrow(device.max_parameter_size()? / 16),
         may_drive_display: matches!(kind, DeviceKind::IntegratedGpu | DeviceKind::DiscreteGpu),
         cuts_loops_short: name.contains("llvmpipe"),
+        prefers_wide_indices: kind == DeviceKind::Cpu,
     };
     let address = if has("cl_khr_pci_bus_info") {
         let bus_info = device.pcibusinfokhr_intel().ok();

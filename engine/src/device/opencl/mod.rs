@@ -35,7 +35,8 @@ const RUN: &str = "run the kernel";
 
 struct OpenCl {
     info: DeviceInfo,
-    options: String,
+    /// The build option for a kernel without `fastmath`.
+    exact_math: &'static str,
     /// The launches and marks that have not been waited for.
     queued: Vec<Event>,
     /// Whether large transfers go through `pinned`. In shared memory that would be a wasted copy.
@@ -60,15 +61,14 @@ impl OpenCl {
         #[allow(deprecated, reason = "OpenCL 1.2 has no other way")]
         let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
             .map_err(failed("open the device"))?;
-        let mut options = String::from("-cl-std=CL1.2");
-        if device.single_fp_config().unwrap_or(0) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0 {
-            options += " -cl-fp32-correctly-rounded-divide-sqrt";
-        }
+        let can_round =
+            device.single_fp_config().unwrap_or(0) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
+        let exact_math = if can_round { " -cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
         let (programs, buffers) = (BuildCache::new(cache_folder), Pool::new());
         Ok(OpenCl {
             wants_pinned: info.kind == DeviceKind::DiscreteGpu,
             info,
-            options,
+            exact_math,
             queued: Vec::new(),
             programs,
             buffers,
@@ -149,7 +149,8 @@ impl Device for OpenCl {
 
     fn build(&mut self, code: Code<'_>) -> Result<Built, DeviceError> {
         let source = code.source.ok_or_else(DeviceError::mismatch)?;
-        let options = self.options.clone() + find::workarounds(&self.info, code.module);
+        let math = if code.module.fast_math { " -cl-fast-relaxed-math" } else { self.exact_math };
+        let options = format!("-cl-std=CL1.2{math}") + find::workarounds(&self.info, code.module);
         let key = cache::key(&self.info, &options, &source.text);
         let build = Build { context: &self.context, options: &options, source };
         let built = self.programs.build(key, &build)?;

@@ -82,6 +82,7 @@ pub fn describe(index: usize, adapter: &Adapter) -> DeviceInfo {
             .min(limits.max_buffers_and_acceleration_structures_per_shader_stage.saturating_sub(1)),
         may_drive_display: kind != DeviceKind::Cpu,
         cuts_loops_short: info.name.contains("llvmpipe"),
+        prefers_wide_indices: false,
     };
     let driver = format!("{:?} {} {}", info.backend, info.driver, info.driver_info);
     DeviceInfo {

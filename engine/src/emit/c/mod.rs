@@ -142,7 +142,10 @@ impl Dialect for C {
         Text::call(&self.float_function(function.name(), ty), arguments)
     }
 
-    fn builtin(&self, builtin: Builtin, axis: usize, _: &Kernel) -> String {
+    fn builtin(&self, builtin: Builtin, axis: usize, kernel: &Kernel) -> String {
+        if builtin == Builtin::BlockSize {
+            return kernel.geometry.threads[axis].max(1).to_string();
+        }
         let function =
             ["get_local_id", "get_group_id", "get_local_size", "get_num_groups"][builtin as usize];
         let vector = ["threadIdx", "blockIdx", "blockDim", "gridDim"][builtin as usize];
@@ -226,6 +229,11 @@ impl Dialect for C {
             self.type_name(ty),
             value.map(|value| format!(" = {value}")).unwrap_or_default()
         )
+    }
+
+    fn asks_to_unroll(&self, in_barrier_loop: bool) -> bool {
+        // PoCL would hoist each round's addresses, and keep them in memory for every thread.
+        *self == C::Cuda || !in_barrier_loop
     }
 
     fn barrier(&self, orders_global_memory: bool) -> &'static [&'static str] {

@@ -7,6 +7,7 @@ mod liveness;
 mod ranges;
 mod spin;
 mod uniformity;
+mod unrolling;
 
 pub use coverage::is_filled_first;
 pub use interface::{Access, Interface};
@@ -15,3 +16,4 @@ pub use liveness::{VarSet, assigned_vars, exposed_reads, note_reads};
 pub use ranges::{Path, Ranges};
 pub use spin::find_spin;
 pub use uniformity::{Scope, Uniformity};
+pub use unrolling::should_unroll;

@@ -11,17 +11,26 @@ use crate::ir::{
 /// No thread lives to go round a loop this often.
 const MOST_ROUNDS: i128 = 1 << 52;
 
-/// Gives the bounds of all that each variable is assigned. With `narrow`, 64-bit operations on
-/// values that fit become 32-bit ones.
+/// What to do besides dropping checks and choosing the machine's operators.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    Plain,
+    /// 64-bit operations on values that fit become 32-bit ones.
+    Narrow,
+    /// A comparison whose operands vary, but whose outcome does not, becomes that outcome.
+    SettleGuards,
+}
+
+/// Gives the bounds of all that each variable is assigned.
 pub fn simplify(
     module: &Module,
     geometry: Geometry,
     params: &[VarId],
     body: &mut Block,
-    narrow: bool,
+    goal: Goal,
 ) -> Vec<Option<Interval>> {
     let (ranges, extents) = (Ranges::new(module, geometry), vec![None; module.vars.len()]);
-    let mut walker = Walker { ranges, extents, jumps: Vec::new(), rewriting: true, narrow };
+    let mut walker = Walker { ranges, extents, jumps: Vec::new(), rewriting: true, goal };
     params.iter().for_each(|&param| walker.assign(param, Interval::of(module.vars[param].ty)));
     walker.block(body);
     walker.extents
@@ -41,7 +50,7 @@ struct Walker<'a> {
     jumps: Vec<Jumps>,
     /// False while a loop's bounds are still being sought.
     rewriting: bool,
-    narrow: bool,
+    goal: Goal,
 }
 
 impl Walker<'_> {
@@ -167,8 +176,10 @@ impl Walker<'_> {
         if !expr.ty.is_float() {
             *expr = plain_operation(self.ranges.module, expr.take(), operands, exact);
         }
-        if self.narrow {
-            *expr = narrow_operation(expr.take(), operands, exact);
+        match self.goal {
+            Goal::Plain => {}
+            Goal::Narrow => *expr = narrow_operation(expr.take(), operands, exact),
+            Goal::SettleGuards => *expr = settled(expr.take(), operands, bounds),
         }
         bounds
     }
@@ -312,6 +323,24 @@ impl Walker<'_> {
             }
         }
         head
+    }
+}
+
+fn settled(expr: Expr, [a, b, _]: [Interval; 3], bounds: Interval) -> Expr {
+    let varies = |it: Interval| it.low != it.high;
+    match expr.kind {
+        ExprKind::Compare(..) if !varies(bounds) && (varies(a) || varies(b)) => {
+            Expr::bool(bounds.low == 1)
+        }
+        ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), both) => {
+            let [left, right] = *both;
+            if op == BinaryOp::And { left.and(right) } else { left.or(right) }
+        }
+        ExprKind::Select(operands) => {
+            let [condition, yes, no] = *operands;
+            Expr::select(condition, yes, no)
+        }
+        _ => expr.refolded(),
     }
 }
 

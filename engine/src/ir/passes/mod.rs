@@ -7,13 +7,16 @@ mod capabilities;
 mod dead_code;
 mod exits;
 mod floats;
+mod indices;
 mod loop_guards;
 mod narrow;
 mod records;
 mod scratch;
 mod sign_extension;
 mod slices;
+mod specialise;
 mod tidy;
+mod widen;
 mod words;
 mod zeroing;
 
@@ -25,7 +28,10 @@ pub use loop_guards::{LOOP_BUDGET, detect_cut_loops};
 pub use sign_extension::spell_out_sign_extension;
 pub use zeroing::zero_shared_arrays;
 
-use super::{Block, FunctionId, Geometry, Module, StmtKind, Target, VarId, expand_block, validate};
+use self::bounds::Goal;
+use super::{
+    Block, FunctionId, Geometry, Language, Module, StmtKind, Target, VarId, expand_block, validate,
+};
 
 /// In a debug build, blames the pass that has just run for any broken rule.
 fn recheck(module: &Module, pass: &str) {
@@ -63,9 +69,10 @@ pub fn optimise_function(module: &mut Module, id: FunctionId) {
 fn optimise_body(module: &mut Module, geometry: Geometry, params: &[VarId], body: &mut Block) {
     tidy::tidy(module, body);
     // With its checks gone, `i < n and x[i] > 0` is one condition again, which says more.
-    bounds::simplify(module, geometry, params, body, false);
+    bounds::simplify(module, geometry, params, body, Goal::Plain);
     tidy::tidy(module, body);
-    let extents = bounds::simplify(module, geometry, params, body, true);
+    indices::narrow_conversions(module, body);
+    let extents = bounds::simplify(module, geometry, params, body, Goal::Narrow);
     narrow::narrow_variables(module, &extents, body);
     floats::narrow_floats(module, params, body);
     tidy::tidy(module, body);
@@ -75,7 +82,18 @@ fn optimise_body(module: &mut Module, geometry: Geometry, params: &[VarId], body
 /// Gives, for each, the most blocks that one launch may have.
 pub fn prepare(module: &mut Module, target: &Target) -> Vec<[u32; 3]> {
     let mut sizes = Vec::new();
+    // WGSL refuses a constant expression that would fault, even where it never runs.
+    let specialises = target.language != Some(Language::Wgsl);
+    if specialises {
+        specialise::fix_short_lengths(module);
+    }
     module.each_kernel(|module, geometry, body| {
+        if specialises {
+            specialise::drop_settled_guards(module, geometry, body);
+        }
+        if target.language.is_some() {
+            indices::favour_plain_indices(module, body);
+        }
         if target.may_drive_display {
             loop_guards::add_budgets(module, body);
         }
@@ -91,6 +109,9 @@ pub fn prepare(module: &mut Module, target: &Target) -> Vec<[u32; 3]> {
     if let Some(language) = target.language {
         words::use_words(module, target);
         module.each_kernel(|module, _, body| atomics::expand(module, language, body));
+    }
+    if target.prefers_wide_indices && target.int64 {
+        module.each_kernel(|module, _, body| widen::widen_indices(module, body));
     }
     records::add_fault_record(module);
     recheck(module, "rewriting for the target");

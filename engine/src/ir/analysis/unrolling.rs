@@ -1,0 +1,87 @@
+//! Which loops are worth writing out in full.
+
+use crate::ir::{
+    BinaryOp, Builtin, Expr, ExprKind, Geometry, Literal, Module, Stmt, StmtKind, VarId, evaluate,
+};
+
+const MAX_ROUNDS: usize = 32;
+
+/// The most expression nodes that a loop may grow to, with the loops inside it.
+const MAX_SIZE: usize = 4096;
+
+/// A compiler for a CPU makes a loop over the block of what lies between two barriers.
+const BARRIER_SIZE: usize = 128;
+
+/// Whether the last statement of `block` is a short, plain loop with a fixed number of rounds.
+pub fn should_unroll(module: &Module, geometry: Geometry, block: &[Stmt]) -> bool {
+    Sizer { module, geometry }.size(block).is_some_and(|size| size <= MAX_SIZE)
+}
+
+struct Sizer<'a> {
+    module: &'a Module,
+    geometry: Geometry,
+}
+
+impl Sizer<'_> {
+    /// The size of a block's last statement, once unrolled.
+    fn size(&self, block: &[Stmt]) -> Option<usize> {
+        let (stmt, earlier) = block.split_last()?;
+        let rounds = match stmt.kind {
+            StmtKind::Loop { .. } => self.rounds(earlier, stmt)?,
+            StmtKind::Barrier => return Some(BARRIER_SIZE),
+            StmtKind::Break | StmtKind::Continue | StmtKind::Return(_) | StmtKind::Vote { .. } => {
+                return None;
+            }
+            _ => 1,
+        };
+        let mut size = 0;
+        stmt.each_expr(|expr| size += expr.size());
+        for inner in stmt.blocks() {
+            for last in 0..inner.len() {
+                size = self.size(&inner[..=last])?.saturating_add(size);
+            }
+        }
+        size.checked_mul(rounds)
+    }
+
+    fn rounds(&self, earlier: &[Stmt], stmt: &Stmt) -> Option<usize> {
+        let (var, start, next) = progression(earlier, stmt)?;
+        let StmtKind::Loop { condition, .. } = &stmt.kind else { return None };
+        let value_of = |expr: &Expr, current: Option<Literal>| {
+            evaluate(expr, &|leaf| match leaf.kind {
+                ExprKind::Var(read) if read == var => current,
+                ExprKind::Builtin(size @ Builtin::BlockSize, axis) => {
+                    self.geometry.size(size, axis)
+                }
+                _ => self.module.fixed_value(leaf),
+            })
+        };
+        let mut current = value_of(start, None)?;
+        for round in 0..=MAX_ROUNDS {
+            if !value_of(condition, Some(current))?.is_true() {
+                return Some(round);
+            }
+            current = value_of(&next, Some(current))?;
+        }
+        None
+    }
+}
+
+/// The variable that steers a loop, its first value, and each next one. In a `while`, it must be set
+/// before the loop and then once a round, as `half` is in a tree reduction.
+fn progression<'a>(earlier: &'a [Stmt], stmt: &'a Stmt) -> Option<(VarId, &'a Expr, Expr)> {
+    let StmtKind::Loop { counter, condition, body } = &stmt.kind else { return None };
+    if let Some(it) = counter {
+        let next = Expr::var(it.var, it.step.ty).binary(BinaryOp::Add, it.step.clone());
+        return Some((it.var, &it.start, next));
+    }
+    let var = body.iter().filter_map(Stmt::assigned).find(|&var| condition.mentions(var))?;
+    let assigns = |stmt: &&Stmt| stmt.any(&|inner| inner.assigned() == Some(var));
+    let steps: Vec<_> = body.iter().filter(assigns).map(|step| &step.kind).collect();
+    match (&earlier.iter().rfind(assigns)?.kind, &steps[..]) {
+        (StmtKind::Assign(_, start), [StmtKind::Assign(_, next)]) => {
+            Some((var, start, next.clone()))
+        }
+        _ => None,
+    }
+}
