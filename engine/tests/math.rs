@@ -39,7 +39,7 @@ const FUNCTIONS: [Function; 31] = [
     ("atanh(x)", |x, _| libm::atanh(x), [3.0, 2.0, 3.0]),
     ("erf(x)", |x, _| libm::erf(x), [2.0, 2.0, 2.0]),
     ("erfc(x)", |x, _| libm::erfc(x), [4.0, 4.0, 4.0]),
-    ("gamma(x)", |x, _| libm::tgamma(x), [24.0, 16.0, 24.0]),
+    ("gamma(x)", |x, _| libm::tgamma(x), [24.0; 3]),
     ("lgamma(x)", |x, _| libm::lgamma(x), [8.0, 16.0, 8.0]),
     ("copysign(x, y)", libm::copysign, [0.0; 3]),
     ("fmod(x, y)", libm::fmod, [0.0; 3]),

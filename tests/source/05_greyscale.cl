@@ -6,16 +6,16 @@ kernel void greyscale(
     global const uchar *restrict colour,
     global uchar *restrict grey,
     int colour_shape1,
-    int colour_shape2,
     int grey_rows,
     int grey_cols
 ) {
+    const int colour_shape2 = 3;
     const int tx = get_local_id(0);
     const int ty = get_local_id(1);
     const int bx = get_group_id(0);
     const int by = get_group_id(1);
-    const int Tx = get_local_size(0);
-    const int Ty = get_local_size(1);
+    const int Tx = 16;
+    const int Ty = 16;
 
     const int x = tx + bx * Tx;
     const int y = ty + by * Ty;

@@ -6,16 +6,16 @@ greyscale(
     const unsigned char *__restrict__ colour,
     unsigned char *__restrict__ grey,
     int colour_shape1,
-    int colour_shape2,
     int grey_rows,
     int grey_cols
 ) {
+    const int colour_shape2 = 3;
     const int tx = threadIdx.x;
     const int ty = threadIdx.y;
     const int bx = blockIdx.x;
     const int by = blockIdx.y;
-    const int Tx = blockDim.x;
-    const int Ty = blockDim.y;
+    const int Tx = 16;
+    const int Ty = 16;
 
     const int x = tx + bx * Tx;
     const int y = ty + by * Ty;

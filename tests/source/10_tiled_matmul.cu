@@ -29,6 +29,7 @@ tiled_matmul(
         a_tile[ty][tx] = row < m && start + tx < depth ? a[row * a_cols + (start + tx)] : 0.0f;
         b_tile[ty][tx] = col < n && start + ty < depth ? b[(start + ty) * b_cols + col] : 0.0f;
         __syncthreads();
+        #pragma unroll
         for (int k = 0; k < TILE; k++) {
             total += a_tile[ty][k] * b_tile[k][tx];
         }

@@ -13,10 +13,6 @@ void kiln_fault(global uint *record, uint code, long first, long second) {
     vstore4(as_uint4((long2)(first, second)), 0, record + 7);
 }
 
-int wrap_index_i32(int index, int length) {
-    return index < 0 ? index + length : index;
-}
-
 __attribute__((reqd_work_group_size(128, 1, 1)))
 kernel void spmv_csr(
     global const int *restrict starts,
@@ -25,30 +21,37 @@ kernel void spmv_csr(
     global const float *restrict x,
     global float *restrict y,
     global uint *fault,
-    int columns_len,
     int values_len,
     int x_len,
     int y_len
 ) {
     const int tx = get_local_id(0);
     const int bx = get_group_id(0);
-    const int Tx = get_local_size(0);
+    const int Tx = 128;
 
     const int row = tx + bx * Tx;
     if (row < y_len) {
         const int stop = starts[row + 1];
         float total = 0.0f;
         for (int at = starts[row]; at < stop; at++) {
-            if (at < -values_len || at >= values_len) {
-                kiln_fault(fault, 6, at, values_len);  // index out of range
-                return;
+            int at_2 = at;
+            if ((uint)at >= (uint)values_len) {
+                if (at < -values_len || at >= values_len) {
+                    kiln_fault(fault, 6, at, values_len);  // index out of range
+                    return;
+                }
+                at_2 += values_len;
             }
-            const int index = columns[wrap_index_i32(at, columns_len)];
-            if (index < -x_len || index >= x_len) {
-                kiln_fault(fault, 8, index, x_len);  // index out of range
-                return;
+            const int index = columns[at_2];
+            int at_3 = index;
+            if ((uint)index >= (uint)x_len) {
+                if (index < -x_len || index >= x_len) {
+                    kiln_fault(fault, 8, index, x_len);  // index out of range
+                    return;
+                }
+                at_3 += x_len;
             }
-            total += values[wrap_index_i32(at, values_len)] * x[wrap_index_i32(index, x_len)];
+            total += values[at_2] * x[at_3];
         }
         y[row] = total;
     }

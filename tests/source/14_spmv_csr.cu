@@ -15,10 +15,6 @@ __device__ void kiln_fault(unsigned *record, unsigned code, long long first, lon
     }
 }
 
-__device__ int wrap_index_i32(int index, int length) {
-    return index < 0 ? index + length : index;
-}
-
 extern "C" __global__ void __launch_bounds__(128)
 spmv_csr(
     const int *__restrict__ starts,
@@ -27,30 +23,37 @@ spmv_csr(
     const float *__restrict__ x,
     float *__restrict__ y,
     unsigned *fault,
-    int columns_len,
     int values_len,
     int x_len,
     int y_len
 ) {
     const int tx = threadIdx.x;
     const int bx = blockIdx.x;
-    const int Tx = blockDim.x;
+    const int Tx = 128;
 
     const int row = tx + bx * Tx;
     if (row < y_len) {
         const int stop = starts[row + 1];
         float total = 0.0f;
         for (int at = starts[row]; at < stop; at++) {
-            if (at < -values_len || at >= values_len) {
-                kiln_fault(fault, 6, at, values_len);  // index out of range
-                return;
+            int at_2 = at;
+            if ((unsigned)at >= (unsigned)values_len) {
+                if (at < -values_len || at >= values_len) {
+                    kiln_fault(fault, 6, at, values_len);  // index out of range
+                    return;
+                }
+                at_2 += values_len;
             }
-            const int index = columns[wrap_index_i32(at, columns_len)];
-            if (index < -x_len || index >= x_len) {
-                kiln_fault(fault, 8, index, x_len);  // index out of range
-                return;
+            const int index = columns[at_2];
+            int at_3 = index;
+            if ((unsigned)index >= (unsigned)x_len) {
+                if (index < -x_len || index >= x_len) {
+                    kiln_fault(fault, 8, index, x_len);  // index out of range
+                    return;
+                }
+                at_3 += x_len;
             }
-            total += values[wrap_index_i32(at, values_len)] * x[wrap_index_i32(index, x_len)];
+            total += values[at_2] * x[at_3];
         }
         y[row] = total;
     }

@@ -30,12 +30,7 @@ fn kiln_fault(code: u32, local_id: vec3<u32>, group_id: vec3<u32>, first: i32, s
     kiln_record(code, local_id, group_id, vec4<u32>(vec4(first, first >> 31u, second, second >> 31u)));
 }
 
-fn wrap_index_i32(index: i32, length: i32) -> i32 {
-    return select(index, index + length, index < 0);
-}
-
 struct Params {
-    columns_len: i32,
     values_len: i32,
     x_len: i32,
     y_len: i32,
@@ -56,16 +51,24 @@ fn spmv_csr(
         let stop = starts[row + 1];
         var total = 0.0;
         for (var at = starts[row]; at < stop; at++) {
-            if (at < -params.values_len || at >= params.values_len) {
-                kiln_fault(6, local_id, group_id, at, params.values_len);  // index out of range
-                return;
+            var at_2 = at;
+            if (u32(at) >= u32(params.values_len)) {
+                if (at < -params.values_len || at >= params.values_len) {
+                    kiln_fault(6, local_id, group_id, at, params.values_len);  // index out of range
+                    return;
+                }
+                at_2 += params.values_len;
             }
-            let index = columns[wrap_index_i32(at, params.columns_len)];
-            if (index < -params.x_len || index >= params.x_len) {
-                kiln_fault(8, local_id, group_id, index, params.x_len);  // index out of range
-                return;
+            let index = columns[at_2];
+            var at_3 = index;
+            if (u32(index) >= u32(params.x_len)) {
+                if (index < -params.x_len || index >= params.x_len) {
+                    kiln_fault(8, local_id, group_id, index, params.x_len);  // index out of range
+                    return;
+                }
+                at_3 += params.x_len;
             }
-            total += values[wrap_index_i32(at, params.values_len)] * x[wrap_index_i32(index, params.x_len)];
+            total += values[at_2] * x[at_3];
         }
         y[row] = total;
     }

@@ -12,7 +12,7 @@ kernel void level_1(
 ) {
     const int tx = get_local_id(0);
     const int bx = get_group_id(0);
-    const int Tx = get_local_size(0);
+    const int Tx = 256;
 
     const int i = tx + bx * Tx;
     if (i >= signal_len) {

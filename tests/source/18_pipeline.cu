@@ -12,7 +12,7 @@ level_1(
 ) {
     const int tx = threadIdx.x;
     const int bx = blockIdx.x;
-    const int Tx = blockDim.x;
+    const int Tx = 256;
 
     const int i = tx + bx * Tx;
     if (i >= signal_len) {

@@ -4,7 +4,7 @@ use super::declarations::Declaration;
 use super::dialect::VariableKind;
 use super::expr::{Text, compound_symbol};
 use super::printer::Printer;
-use crate::ir::analysis::should_unroll;
+use crate::ir::analysis::unrolled_rounds;
 use crate::ir::record::FaultKind;
 use crate::ir::{
     AtomicOp, BinaryOp, Counter, Expr, ExprKind, Literal, Role, Stmt, StmtKind, Ty, VarId,
@@ -28,9 +28,8 @@ impl Printer<'_> {
                     self.line(format!("{line};"));
                 }
             }
-            if matches!(stmt.kind, StmtKind::Loop { .. })
-                && self.dialect.asks_to_unroll(self.in_barrier_loop)
-                && should_unroll(self.module, self.geometry, &block[..=at])
+            if self.dialect.asks_to_unroll(self.in_barrier_loop)
+                && unrolled_rounds(self.module, self.geometry, &block[..=at]).is_some()
             {
                 self.line("#pragma unroll");
             }

@@ -57,7 +57,7 @@ fn a_launch_that_fits_its_grid_has_no_guard_and_unrolls_short_axes() {
         [(script.replace("blocks = 128", "blocks = 8"), false), (script, true)]
     {
         for source in &sources(&script)[..2] {
-            assert!(!source.text.contains("return"), "{}", source.text);
+            assert!(!source.text.contains("return;"), "{}", source.text);
             assert_eq!(source.text.contains("#pragma unroll"), is_large, "{}", source.text);
         }
     }

@@ -12,9 +12,15 @@ const MAX_SIZE: usize = 4096;
 /// A compiler for a CPU makes a loop over the block of what lies between two barriers.
 const BARRIER_SIZE: usize = 128;
 
-/// Whether the last statement of `block` is a short, plain loop with a fixed number of rounds.
-pub fn should_unroll(module: &Module, geometry: Geometry, block: &[Stmt]) -> bool {
-    Sizer { module, geometry }.size(block).is_some_and(|size| size <= MAX_SIZE)
+/// If the last statement of `block` is a short, plain loop with a fixed number of rounds, the value
+/// in each round of its counter, or of the variable that steers a `while`.
+pub fn unrolled_rounds(
+    module: &Module,
+    geometry: Geometry,
+    block: &[Stmt],
+) -> Option<Vec<Literal>> {
+    let (sizer, (stmt, earlier)) = (Sizer { module, geometry }, block.split_last()?);
+    sizer.rounds(earlier, stmt).filter(|_| sizer.size(block).is_some_and(|size| size <= MAX_SIZE))
 }
 
 struct Sizer<'a> {
@@ -27,7 +33,7 @@ impl Sizer<'_> {
     fn size(&self, block: &[Stmt]) -> Option<usize> {
         let (stmt, earlier) = block.split_last()?;
         let rounds = match stmt.kind {
-            StmtKind::Loop { .. } => self.rounds(earlier, stmt)?,
+            StmtKind::Loop { .. } => self.rounds(earlier, stmt)?.len(),
             StmtKind::Barrier => return Some(BARRIER_SIZE),
             StmtKind::Break | StmtKind::Continue | StmtKind::Return(_) | StmtKind::Vote { .. } => {
                 return None;
@@ -44,7 +50,7 @@ impl Sizer<'_> {
         size.checked_mul(rounds)
     }
 
-    fn rounds(&self, earlier: &[Stmt], stmt: &Stmt) -> Option<usize> {
+    fn rounds(&self, earlier: &[Stmt], stmt: &Stmt) -> Option<Vec<Literal>> {
         let (var, start, next) = progression(earlier, stmt)?;
         let StmtKind::Loop { condition, .. } = &stmt.kind else { return None };
         let value_of = |expr: &Expr, current: Option<Literal>| {
@@ -56,11 +62,12 @@ impl Sizer<'_> {
                 _ => self.module.fixed_value(leaf),
             })
         };
-        let mut current = value_of(start, None)?;
-        for round in 0..=MAX_ROUNDS {
+        let (mut current, mut values) = (value_of(start, None)?, Vec::new());
+        while values.len() <= MAX_ROUNDS {
             if !value_of(condition, Some(current))?.is_true() {
-                return Some(round);
+                return Some(values);
             }
+            values.push(current);
             current = value_of(&next, Some(current))?;
         }
         None

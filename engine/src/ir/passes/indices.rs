@@ -89,7 +89,7 @@ pub fn favour_plain_indices(module: &mut Module, block: &mut Block) {
         };
         let is_short = known_int(module, &length).is_some_and(|it| it <= i32::MAX.into());
         let ty = if is_short { Ty::I32 } else { length.ty };
-        let (span, at) = (stmt.span, module.add_var("at", ty));
+        let (span, at) = (stmt.span, module.add_temporary("at", ty));
         let (narrow, length) = (index.clone().cast(ty), length.cast(ty));
         let is_length = |other: &Expr| {
             *other == length

@@ -2,18 +2,24 @@
 
 use super::records::{add_fault_record, no_values};
 use crate::diagnostic::Span;
+use crate::ir::analysis::unrolled_rounds;
 use crate::ir::record::{Fault, FaultKind};
 use crate::ir::{
-    BinaryOp, Block, Builtin, CompareOp, Constant, Expr, ExprKind, Literal, Module, Origin, Stmt,
-    StmtKind, Ty, expand_block, walk_block_mut,
+    BinaryOp, Block, Builtin, CompareOp, Constant, Expr, ExprKind, Geometry, Literal, Module,
+    Origin, Stmt, StmtKind, Ty, expand_block, walk_block_mut,
 };
 
 /// How often one thread may go round one `while` loop on a GPU that may drive a display.
 pub const LOOP_BUDGET: i32 = 1 << 25;
 
-pub fn add_budgets(module: &mut Module, body: &mut Block) {
-    walk_block_mut(body, &mut |stmt| {
-        let StmtKind::Loop { counter: None, body, .. } = &mut stmt.kind else { return };
+pub fn add_budgets(module: &mut Module, geometry: Geometry, block: &mut Block) {
+    for at in 0..block.len() {
+        if unrolled_rounds(module, geometry, &block[..=at]).is_some() {
+            continue;
+        }
+        let stmt = &mut block[at];
+        stmt.blocks_mut().for_each(|inner| add_budgets(module, geometry, inner));
+        let StmtKind::Loop { counter: None, body, .. } = &mut stmt.kind else { continue };
         let (span, rounds) = (stmt.span, module.add_var("rounds", Ty::I32));
         let fault = module.faults.add(Fault { span, kind: FaultKind::LoopBudget });
         let ok = module.read(rounds).compare(CompareOp::Le, Expr::int(Ty::I32, LOOP_BUDGET));
@@ -26,7 +32,7 @@ pub fn add_budgets(module: &mut Module, body: &mut Block) {
             0..0,
             [count, Stmt::new(span, StmtKind::Check { ok, fault, values: no_values() })],
         );
-    });
+    }
 }
 
 /// Mesa's llvmpipe gives a thread 65,535 rounds in all, and after that runs each loop only once.

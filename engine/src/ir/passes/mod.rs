@@ -95,7 +95,7 @@ pub fn prepare(module: &mut Module, target: &Target) -> Vec<[u32; 3]> {
             indices::favour_plain_indices(module, body);
         }
         if target.may_drive_display {
-            loop_guards::add_budgets(module, body);
+            loop_guards::add_budgets(module, geometry, body);
         }
         records::lower_checks(body);
         records::lower_prints(module, geometry, body);
@@ -111,7 +111,7 @@ pub fn prepare(module: &mut Module, target: &Target) -> Vec<[u32; 3]> {
         module.each_kernel(|module, _, body| atomics::expand(module, language, body));
     }
     if target.prefers_wide_indices && target.int64 {
-        module.each_kernel(|module, _, body| widen::widen_indices(module, body));
+        widen::widen_indices(module);
     }
     records::add_fault_record(module);
     recheck(module, "rewriting for the target");

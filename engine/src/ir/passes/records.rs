@@ -16,7 +16,10 @@ pub fn lower_checks(body: &mut Block) {
         let StmtKind::Check { ok, fault, values } = stmt.kind else { return block.push(stmt) };
         let failure = [StmtKind::Fault { fault, values }, StmtKind::Return(None)]
             .map(|kind| Stmt::new(stmt.span, kind));
-        block.push(Stmt::when(stmt.span, ok.negated(), failure.into()));
+        match ok.as_bool() {
+            Some(false) => block.extend(failure),
+            _ => block.push(Stmt::when(stmt.span, ok.negated(), failure.into())),
+        }
     });
 }
 

@@ -3,22 +3,28 @@
 
 use crate::ir::analysis::VarSet;
 use crate::ir::{
-    BinaryOp, Block, Expr, ExprKind, Module, StmtKind, Ty, VarId, walk_block, walk_block_mut,
+    BinaryOp, Block, Expr, ExprKind, Kernel, Module, StmtKind, Ty, VarId, walk_block,
+    walk_block_mut,
 };
 
-pub fn widen_indices(module: &mut Module, body: &mut Block) {
-    let vars = index_vars(body);
+pub fn widen_indices(module: &mut Module) {
+    // Stages share variables, so all must agree.
+    let vars = index_vars(&module.kernels);
     vars.iter().for_each(|&var| module.vars[var].ty = Ty::I64);
+    module.each_kernel(|_, _, body| retype(body, &vars));
+}
+
+fn retype(body: &mut Block, vars: &VarSet) {
     walk_block_mut(body, &mut |stmt| {
-        stmt.each_place_mut(|place| place.indices.iter_mut().for_each(|it| widen(it, &vars)));
+        stmt.each_place_mut(|place| place.indices.iter_mut().for_each(|it| widen(it, vars)));
         match &mut stmt.kind {
-            StmtKind::Assign(var, value) if vars.contains(var) => widen(value, &vars),
+            StmtKind::Assign(var, value) if vars.contains(var) => widen(value, vars),
             StmtKind::Loop { counter: Some(counter), .. } if vars.contains(&counter.var) => {
-                [&mut counter.start, &mut counter.step].into_iter().for_each(|it| widen(it, &vars))
+                [&mut counter.start, &mut counter.step].into_iter().for_each(|it| widen(it, vars))
             }
             _ => {}
         }
-        stmt.each_expr_mut(|expr| adapt(expr, &vars));
+        stmt.each_expr_mut(|expr| adapt(expr, vars));
     });
 }
 
@@ -38,10 +44,12 @@ fn each_term(expr: &Expr, visit: &mut impl FnMut(VarId)) {
 }
 
 /// The variables that indices are made of.
-fn index_vars(body: &Block) -> VarSet {
+fn index_vars(kernels: &[Kernel]) -> VarSet {
+    let mut stmts = Vec::new();
+    kernels.iter().for_each(|kernel| walk_block(&kernel.body, &mut |stmt| stmts.push(stmt)));
     let (mut vars, mut count) = (VarSet::default(), None);
     while count.replace(vars.len()) != Some(vars.len()) {
-        walk_block(body, &mut |stmt| {
+        for stmt in &stmts {
             let feeds_index = stmt.assigned().is_some_and(|var| vars.contains(&var));
             let mut add = |expr: &Expr| each_term(expr, &mut |var| _ = vars.insert(var));
             stmt.each_place(|place| place.indices.iter().for_each(&mut add));
@@ -50,14 +58,14 @@ fn index_vars(body: &Block) -> VarSet {
                 StmtKind::Loop { counter: Some(it), .. } if feeds_index => add(&it.start),
                 _ => {}
             }
-        });
+        }
     }
     // What an atomic gives has its element's type.
-    walk_block(body, &mut |stmt| {
+    for stmt in stmts {
         if let StmtKind::Atomic { old: Some(old), .. } = &stmt.kind {
             vars.remove(old);
         }
-    });
+    }
     vars
 }
 

@@ -129,7 +129,7 @@ def kiln_fmod(x, y):
     # The quotient may have been rounded past a whole number. What is left is exact all the same.
     rest = a - quotient * b
     rest = rest + b if rest < 0 else rest
-    if not (quotient < 2.0 ** fraction_bits(x) and rest < b):
+    if not (quotient < 2.0 ** fraction_bits(x) and 0 <= rest < b):
         rest = long_remainder(a, b)
     return copysign(rest, x)
 
