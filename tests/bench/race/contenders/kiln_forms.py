@@ -29,4 +29,10 @@ class Contender(Runner):
         return array.copy_to_host()
 
     def forms(self, workload: str, size: int, arguments: list[Any]) -> Forms:
-        return {str(it): partial(configured(it), *arguments) for it in launches(workload, size)}
+        tried = launches(workload, size)
+        return {str(it): partial(_run, configured(it), arguments) for it in tried}
+
+
+def _run(kernel: Any, arguments: list[Any]) -> None:
+    kernel(*arguments)
+    kiln.synchronize()
