@@ -11,4 +11,5 @@ pub mod launch;
 pub mod plan;
 pub mod run;
 pub mod selftest;
+pub mod vector_c;
 pub mod worker;

@@ -47,10 +47,18 @@ pub fn cache_root() -> Option<PathBuf> {
     chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("kiln")))
 }
 
+pub fn builds_folder() -> Option<PathBuf> {
+    cache_root().map(|root| root.join("builds"))
+}
+
 /// `options` is whatever else the build depends on.
 pub fn key(device: &DeviceInfo, options: &str, source: &str) -> Key {
+    key_of(&[&device.name, &device.driver, options, source])
+}
+
+pub fn key_of(parts: &[&str]) -> Key {
     let mut hasher = blake3::Hasher::new();
-    for part in [env!("CARGO_PKG_VERSION"), &device.name, &device.driver, options, source] {
+    for part in [env!("CARGO_PKG_VERSION")].iter().chain(parts) {
         hasher.update(&part.len().to_le_bytes()).update(part.as_bytes());
     }
     hasher.finalize()
@@ -137,10 +145,14 @@ fn read(folder: &Path, key: Key) -> Option<Artifact> {
     postcard::from_bytes(body).ok()
 }
 
+/// With the extension, a file that a killed process leaves behind is evicted in its turn.
+pub fn temporary_file(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+    tempfile::Builder::new().suffix(&format!(".{EXTENSION}")).tempfile_in(folder)
+}
+
 fn write(folder: &Path, key: Key, artifact: &Artifact) -> io::Result<()> {
     let body = postcard::to_stdvec(artifact).map_err(io::Error::other)?;
-    // With the extension, a file that a killed process leaves behind is evicted in its turn.
-    let mut file = tempfile::Builder::new().suffix(&format!(".{EXTENSION}")).tempfile_in(folder)?;
+    let mut file = temporary_file(folder)?;
     file.write_all(checksum(key, &body).as_bytes())?;
     file.write_all(&body)?;
     file.persist(path(folder, key))?;

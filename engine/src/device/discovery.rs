@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::cpu::Cpu;
 use super::hardware::{self, Sighting};
-use super::{Backend, Device, DeviceError, DeviceInfo, DeviceKind, DeviceList, Unavailable};
+use super::{Backend, Device, DeviceError, DeviceInfo, DeviceKind, DeviceList, Tier, Unavailable};
 use super::{cache, cuda, opencl, webgpu};
 
 static LOADED: AtomicBool = AtomicBool::new(false);
@@ -46,12 +46,14 @@ pub struct Devices {
     /// Among devices that are otherwise equal, the earlier back end's is preferred.
     drivers: [Driver; 3],
     cache_folder: Option<PathBuf>,
+    /// The one tier that `cpu` is to use, in place of what the environment says.
+    pub cpu_tier: Option<Tier>,
 }
 
 impl Devices {
     /// Loads nothing.
     pub fn new() -> Devices {
-        Devices::with_cache_folder(cache::cache_root().map(|root| root.join("builds")))
+        Devices::with_cache_folder(cache::builds_folder())
     }
 
     /// With no folder, builds are kept only in memory.
@@ -61,7 +63,7 @@ impl Devices {
             Driver { name: "wgpu", find: webgpu::find, found: None },
             Driver { name: "cuda", find: cuda::find, found: None },
         ];
-        Devices { drivers, cache_folder }
+        Devices { drivers, cache_folder, cpu_tier: None }
     }
 
     /// With `find` in place of every back end's own search.
@@ -95,7 +97,7 @@ impl Devices {
     pub fn open(&mut self, id: &str) -> Result<Box<dyn Device>, DeviceError> {
         let wanted = id.trim().to_lowercase();
         if wanted == "cpu" {
-            return Ok(Box::new(Cpu::new()));
+            return Ok(Box::new(Cpu::new().with(self.cpu_tier, self.cache_folder.clone())));
         }
         let name = wanted.split(':').next().unwrap_or_default();
         let Some(driver) = self.drivers.iter_mut().find(|driver| driver.name == name) else {

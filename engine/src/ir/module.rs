@@ -72,7 +72,7 @@ impl Array {
 }
 
 /// Shared and local arrays hold anything at first. The front end writes the code that zeroes them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Space {
     /// One array a launch, which the host supplies.
     Global,

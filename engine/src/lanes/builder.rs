@@ -5,10 +5,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::scopes::{self, Scopes};
-use super::{ArrayInfo, Dest, Input, Inst, Op, Operation, Program, Reg, Slot, Update, Width, spin};
-use crate::diagnostic::Span;
+use super::{
+    ArrayInfo, Dest, Input, Inst, Operation, Program, Reg, Register, Slot, Update, Width, spin,
+};
 use crate::ir::analysis::Interface;
-use crate::ir::{ConstantId, Kernel, Literal, Module, Role, Space, Ty, VarId};
+use crate::ir::{ArrayId, ConstantId, Kernel, Literal, Module, Role, Space, Ty, VarId};
 
 /// Helpers are inlined, so a short script can ask for any amount of code.
 const MAX_INSTRUCTIONS: usize = 1 << 21;
@@ -25,27 +26,30 @@ pub fn lower(module: &Module, kernel: &Kernel) -> Result<Program, TooLarge> {
     let marked = kernel.body.iter().any(spin::spins).then(|| spin::mark_stretches(&kernel.body));
     let body = marked.as_ref().unwrap_or(&kernel.body);
     let interface = Interface::of(module, body);
-    let arrays: Vec<_> = (interface.buffers.iter().chain(&interface.declared))
+    let used = || interface.buffers.iter().chain(&interface.declared);
+    let arrays: Vec<_> = used()
         .map(|&(id, access)| {
             let array = &module.arrays[id];
             let (dtype, space, elements) = (array.dtype, array.space, array.element_count());
-            ArrayInfo { id, dtype, space, elements, written: access.written, only_update: None }
+            let (read, written) = (access.read, access.written);
+            ArrayInfo { dtype, space, elements, read, written, only_update: None }
         })
         .collect();
     let program = Program {
-        fault_record: arrays.iter().position(|it| module.arrays[it.id].role == Role::Fault),
+        fault_record: used().position(|&(id, _)| module.arrays[id].role == Role::Fault),
         threads: kernel.geometry.threads,
         cooperative: arrays.iter().any(|array| array.space == Space::Shared)
             || body.iter().any(spin::synchronises),
         spins: marked.is_some(),
+        fast_math: module.fast_math,
         arrays,
         ..Program::default()
     };
     let mut builder = Builder {
         module,
+        arrays: used().map(|&(id, _)| id).collect(),
         scalars: interface.scalars,
         program,
-        span: kernel.span,
         free: Default::default(),
         inputs: FxHashMap::default(),
         labels: vec![0],
@@ -84,10 +88,10 @@ pub struct Home {
 pub struct Builder<'a> {
     pub module: &'a Module,
     pub scalars: Vec<ConstantId>,
+    pub arrays: Vec<ArrayId>,
     pub program: Program,
-    pub span: Span,
-    /// Unused registers of each width. The latest is taken first, as it is the likeliest in cache.
-    free: [Vec<Reg>; 3],
+    /// Unused cells of each width. The latest is taken first, as it is the likeliest in cache.
+    free: [Vec<u32>; 3],
     inputs: FxHashMap<Input, Reg>,
     labels: Vec<u32>,
     /// The slots in use.
@@ -109,7 +113,6 @@ impl Builder<'_> {
 
     pub fn emit(&mut self, inst: Inst) {
         self.program.code.push(inst);
-        self.program.spans.push(self.span);
     }
 
     pub fn label(&mut self) -> Label {
@@ -134,18 +137,24 @@ impl Builder<'_> {
         self.emit(Inst::Resume { slot, empty: outer });
     }
 
-    fn new_register(&mut self, width: Width) -> Reg {
-        self.program.registers.push(width);
+    /// A register in `cell`, or in a new one.
+    fn new_register(&mut self, ty: Ty, cell: Option<u32>) -> Reg {
+        let cell = cell.unwrap_or_else(|| {
+            self.program.cells.push(Width::of(ty));
+            self.program.cells.len() as u32 - 1
+        });
+        self.program.registers.push(Register { ty, cell });
         Reg(self.program.registers.len() as u32 - 1)
     }
 
     pub fn allocate(&mut self, ty: Ty) -> Reg {
-        let width = Width::of(ty);
-        self.free[width as usize].pop().unwrap_or_else(|| self.new_register(width))
+        let cell = self.free[Width::of(ty) as usize].pop();
+        self.new_register(ty, cell)
     }
 
     pub fn free(&mut self, reg: Reg) {
-        self.free[self.program.registers[reg.0 as usize] as usize].push(reg);
+        let Register { ty, cell } = self.program.registers[reg.0 as usize];
+        self.free[Width::of(ty) as usize].push(cell);
     }
 
     /// The register of a value that the next instruction reads for the last time.
@@ -158,11 +167,12 @@ impl Builder<'_> {
 
     pub fn input(&mut self, input: Input) -> Value {
         let reg = self.inputs.get(&input).copied().unwrap_or_else(|| {
-            let reg = self.new_register(Width::of(match input {
+            let ty = match input {
                 Input::Literal(value) => value.ty(),
                 Input::Scalar(_, ty) => ty,
                 _ => Ty::I32,
-            }));
+            };
+            let reg = self.new_register(ty, None);
             self.inputs.insert(input, reg);
             self.program.inputs.push((reg, input));
             reg
@@ -177,6 +187,14 @@ impl Builder<'_> {
     /// A new register for a variable that begins here.
     pub fn home(&mut self, ty: Ty) -> Home {
         Home { reg: self.allocate(ty), depth: self.depth }
+    }
+
+    /// Likewise, holding zero. A merge reads its destination, which must not seem to come from an
+    /// earlier round.
+    pub fn zeroed_home(&mut self, ty: Ty) -> Home {
+        let (home, zero) = (self.home(ty), self.int(ty, 0));
+        self.deliver(zero, Some(home.reg.into()));
+        home
     }
 
     pub fn dest(&self, home: Home) -> Dest {
@@ -195,18 +213,12 @@ impl Builder<'_> {
         Value { reg: dest.reg, temporary: into.is_none() }
     }
 
-    pub fn compute(
-        &mut self,
-        (op, ty, result): (Op, Ty, Ty),
-        values: &[Value],
-        into: Option<Dest>,
-    ) -> Value {
+    pub fn compute(&mut self, operation: Operation, values: &[Value], into: Option<Dest>) -> Value {
         let mut operands = [values[0].reg; 3];
         for (operand, &value) in operands.iter_mut().zip(values) {
             *operand = self.consume(value);
         }
-        let operation = Operation { op, ty, result };
-        self.produce(result, into, |dest| Inst::Compute { operation, dest, operands })
+        self.produce(operation.result, into, |dest| Inst::Compute { operation, dest, operands })
     }
 
     /// `value` itself, or its copy in `into`.

@@ -4,7 +4,7 @@ use std::mem::replace;
 use std::rc::Rc;
 
 use super::builder::{Builder, Home, Value};
-use super::{Dest, Input, Inst, Op, scopes};
+use super::{Dest, Input, Inst, Op, Operation, scopes};
 use crate::ir::{
     BinaryOp, Builtin, CompareOp, Expr, ExprKind, FunctionId, Origin, Place, Space, Stmt, StmtKind,
     Ty,
@@ -41,7 +41,7 @@ impl Builder<'_> {
                 self.lazy_select(operands)
             }
             ExprKind::Load(place) => return self.load(place, expr.ty, into),
-            ExprKind::Binary(op, operands) => return self.binary(plain(*op), operands, into),
+            ExprKind::Binary(op, operands) => return self.binary(*op, operands, into),
             ExprKind::Unary(op, _) => return self.eager(Op::Unary(*op), expr, into),
             ExprKind::Compare(op, _) => return self.eager(Op::Compare(*op), expr, into),
             ExprKind::Select(_) => return self.eager(Op::Select, expr, into),
@@ -55,12 +55,13 @@ impl Builder<'_> {
     fn eager(&mut self, op: Op, expr: &Expr, into: Option<Dest>) -> Value {
         let operands = expr.operands();
         let values: Vec<_> = operands.iter().map(|operand| self.value(operand)).collect();
-        self.compute((op, operands[operands.len() - 1].ty, expr.ty), &values, into)
+        self.compute(Operation::new(op, operands[operands.len() - 1].ty, expr.ty), &values, into)
     }
 
     pub fn binary(&mut self, op: BinaryOp, [left, right]: &[Expr; 2], into: Option<Dest>) -> Value {
         let ty = left.ty;
-        let fused = match (op, factors(left), factors(right)) {
+        let operation = |op, wraps| Operation { op, ty, result: ty, wraps };
+        let fused = match (plain(op), factors(left), factors(right)) {
             (BinaryOp::Add, Some(factors), _) => Some((Op::MulAdd, factors, right)),
             (BinaryOp::Add, _, Some(factors)) => Some((Op::MulAdd, factors, left)),
             (BinaryOp::Sub, Some(factors), _) if ty.is_float() => {
@@ -71,12 +72,12 @@ impl Builder<'_> {
             }
             _ => None,
         };
-        if let Some((op, [a, b], c)) = fused {
+        if let Some((fused, (product, [a, b]), c)) = fused {
             let values = [a, b, c].map(|operand| self.value(operand));
-            return self.compute((op, ty, ty), &values, into);
+            return self.compute(operation(fused, wraps(op) || wraps(product)), &values, into);
         }
         let values = [left, right].map(|operand| self.value(operand));
-        self.compute((Op::Binary(op), ty, ty), &values, into)
+        self.compute(operation(Op::Binary(plain(op)), wraps(op)), &values, into)
     }
 
     /// `a and b` if `when` is true, and `a or b` if not.
@@ -91,7 +92,7 @@ impl Builder<'_> {
     }
 
     fn lazy_select(&mut self, [condition, yes, no]: &[Expr; 3]) -> Value {
-        let result = self.home(yes.ty);
+        let result = self.zeroed_home(yes.ty);
         self.either(
             condition,
             |this| {
@@ -104,7 +105,12 @@ impl Builder<'_> {
 
     fn call(&mut self, function: FunctionId, arguments: &[Expr]) -> Value {
         let function = &self.module.functions[function];
-        let result = self.home(function.result);
+        let returns = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Return(_));
+        let returns_early = function.body.iter().any(|stmt| !returns(stmt) && stmt.any(&returns));
+        let result = match returns_early {
+            true => self.zeroed_home(function.result),
+            false => self.home(function.result),
+        };
         if self.is_too_large() {
             return Value { reg: result.reg, temporary: true };
         }
@@ -120,14 +126,13 @@ impl Builder<'_> {
             });
         }
         let scopes = Rc::new(scopes::find(&function.body, &function.params));
-        let caller = (replace(&mut self.scopes, scopes), self.function.replace(result), self.span);
+        let caller = (replace(&mut self.scopes, scopes), self.function.replace(result));
         let bind = |this: &mut Self| {
             for (&param, value) in function.params.iter().zip(&values) {
                 this.vars.insert(param, Home { reg: value.reg, depth: this.depth });
             }
         };
-        let returns = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Return(_));
-        if function.body.iter().any(|stmt| !returns(stmt) && stmt.any(&returns)) {
+        if returns_early {
             self.region(1, |this, _, _| {
                 bind(this);
                 this.block(&function.body);
@@ -136,7 +141,7 @@ impl Builder<'_> {
             bind(self);
             self.block(&function.body);
         }
-        (self.scopes, self.function, self.span) = caller;
+        (self.scopes, self.function) = caller;
         for value in values {
             self.consume(value);
         }
@@ -151,13 +156,13 @@ impl Builder<'_> {
             return self.produce(ty, into, load);
         }
         let values = [self.produce(Ty::I32, None, load), self.int(Ty::I32, 0)];
-        self.compute((Op::Compare(CompareOp::Ne), Ty::I32, ty), &values, into)
+        self.compute(Operation::new(Op::Compare(CompareOp::Ne), Ty::I32, ty), &values, into)
     }
 
     /// The array's position in the program, and the element's position in the batch's memory.
     pub fn element(&mut self, place: &Place) -> (u32, Value) {
-        const MUL_ADD: (Op, Ty, Ty) = (Op::MulAdd, Ty::I32, Ty::I32);
-        let position = self.program.arrays.iter().take_while(|it| it.id != place.array).count();
+        const MUL_ADD: Operation = Operation::new(Op::MulAdd, Ty::I32, Ty::I32);
+        let position = self.arrays.iter().take_while(|&&id| id != place.array).count();
         let array = &self.module.arrays[place.array];
         if array.space == Space::Global {
             return (position as u32, self.value(&place.indices[0]));
@@ -183,7 +188,8 @@ impl Builder<'_> {
 
     pub fn converted(&mut self, expr: &Expr, ty: Ty) -> Value {
         let value = self.value(expr);
-        if expr.ty == ty { value } else { self.compute((Op::Cast, expr.ty, ty), &[value], None) }
+        let cast = Operation::new(Op::Cast, expr.ty, ty);
+        if expr.ty == ty { value } else { self.compute(cast, &[value], None) }
     }
 }
 
@@ -203,9 +209,14 @@ fn plain(op: BinaryOp) -> BinaryOp {
     }
 }
 
-fn factors(expr: &Expr) -> Option<&[Expr; 2]> {
+fn wraps(op: BinaryOp) -> bool {
+    use BinaryOp::*;
+    matches!(op, WrappingAdd | WrappingSub | WrappingMul | Shl | LongShl)
+}
+
+fn factors(expr: &Expr) -> Option<(BinaryOp, &[Expr; 2])> {
     match &expr.kind {
-        ExprKind::Binary(op, factors) if plain(*op) == BinaryOp::Mul => Some(factors),
+        ExprKind::Binary(op, factors) if plain(*op) == BinaryOp::Mul => Some((*op, factors)),
         _ => None,
     }
 }

@@ -24,8 +24,11 @@ mod program;
 mod scopes;
 mod spin;
 mod stmt;
+mod tiling;
 
 pub use builder::{TooLarge, lower};
 pub use program::{
-    ArrayInfo, Dest, Input, Inst, Op, Operation, Program, Reg, Slot, Target, Update, Width,
+    ArrayInfo, Dest, Input, Inst, Op, Operation, Program, Reg, Register, Slot, Target, Update,
+    Width,
 };
+pub use tiling::{BLOCKS, Corner, SIDES, THREADS, Tiling};

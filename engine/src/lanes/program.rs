@@ -1,12 +1,19 @@
 //! The instructions, and the tables that they refer to.
 
-use crate::diagnostic::Span;
 use crate::ir::record::FaultId;
-use crate::ir::{ArrayId, BinaryOp, CompareOp, DType, Literal, MathFn, Space, Ty, UnaryOp};
+use crate::ir::{BinaryOp, CompareOp, DType, Literal, MathFn, Space, Ty, UnaryOp};
 
 /// A position in [`Program::registers`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Reg(pub u32);
+
+/// One variable or temporary. Registers that are never in use at once have the same `cell`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Register {
+    pub ty: Ty,
+    /// A position in [`Program::cells`].
+    pub cell: u32,
+}
 
 /// A place where lanes wait. Slots are numbered by nesting, so an inner statement's are higher.
 pub type Slot = u32;
@@ -15,7 +22,7 @@ pub type Slot = u32;
 pub type Target = u32;
 
 /// The size of one lane of a register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Width {
     Bit,
     Narrow,
@@ -40,7 +47,7 @@ impl Width {
 
 /// Where a result goes. Lanes that wait in the slots from `keep.0` up to `keep.1` keep their old
 /// values. No other inactive lane will read the register, so it may get anything.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Dest {
     pub reg: Reg,
     pub keep: (Slot, Slot),
@@ -71,7 +78,7 @@ pub enum Input {
 
 /// An operator of the IR, with its meaning there. None can fail: where the IR's rules are broken,
 /// as they may be in an inactive lane, the result is any value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
 pub enum Op {
     Unary(UnaryOp),
@@ -90,16 +97,24 @@ pub enum Op {
     NegMulAdd,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Operation {
     pub op: Op,
     /// The operands' type. The condition of a `Select` is a bool.
     pub ty: Ty,
     pub result: Ty,
+    /// Whether a signed result may overflow in an active lane. An unsigned one always may.
+    pub wraps: bool,
+}
+
+impl Operation {
+    pub const fn new(op: Op, ty: Ty, result: Ty) -> Operation {
+        Operation { op, ty, result, wraps: false }
+    }
 }
 
 /// An [`AtomicOp`](crate::ir::AtomicOp) without its operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Update {
     Add,
     Min,
@@ -111,9 +126,29 @@ pub enum Update {
     CompareExchange,
 }
 
+impl Update {
+    /// The value that leaves any element unchanged, if the order of updates does not matter.
+    pub fn identity(self, ty: Ty) -> Option<Literal> {
+        let float = |value: f64| Literal::F64(value).cast(ty);
+        Some(match self {
+            Update::Add | Update::Or | Update::Xor => float(-0.0),
+            Update::Min => float(f64::INFINITY),
+            Update::Max => float(f64::NEG_INFINITY),
+            Update::And => Literal::int(ty, -1),
+            Update::Exchange | Update::CompareExchange => return None,
+        })
+    }
+
+    /// Whether values may be combined with each other before the element. In a least or a
+    /// greatest, a NaN would hide the values that were combined with it.
+    pub fn folds(self, ty: Ty) -> bool {
+        self.identity(ty).is_some() && (self == Update::Add || ty.is_int())
+    }
+}
+
 /// An `array` is a position in [`Program::arrays`], and an `index` is one element's position in
 /// it. An index out of range reads any value and writes nothing.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 // A plain tag is quicker to dispatch on than one packed into a field.
 #[repr(u8)]
 pub enum Inst {
@@ -194,6 +229,55 @@ pub enum Inst {
 }
 
 impl Inst {
+    /// Where the instruction may go, other than to the next one.
+    pub fn target(mut self) -> Option<Target> {
+        self.target_mut().copied()
+    }
+
+    pub fn falls_through(&self) -> bool {
+        !matches!(self, Inst::Leave { .. } | Inst::Jump { .. })
+    }
+
+    pub fn synchronises(&self) -> bool {
+        matches!(self, Inst::Barrier | Inst::Vote { .. })
+    }
+
+    pub fn dest(mut self) -> Option<Dest> {
+        self.dest_mut().copied()
+    }
+
+    pub fn dest_mut(&mut self) -> Option<&mut Dest> {
+        match self {
+            Inst::Copy { dest, .. }
+            | Inst::Compute { dest, .. }
+            | Inst::Load { dest, .. }
+            | Inst::Vote { dest, .. } => Some(dest),
+            Inst::Atomic { old, .. } => old.as_mut(),
+            _ => None,
+        }
+    }
+
+    /// Visits each operand.
+    pub fn each_read(mut self, mut visit: impl FnMut(Reg)) {
+        self.each_read_mut(|reg| visit(*reg));
+    }
+
+    pub fn each_read_mut(&mut self, mut visit: impl FnMut(&mut Reg)) {
+        match self {
+            Inst::Copy { from: reg, .. }
+            | Inst::Load { index: reg, .. }
+            | Inst::Vote { condition: reg, .. }
+            | Inst::Branch { condition: reg, .. } => visit(reg),
+            Inst::Compute { operands, .. } => operands.iter_mut().for_each(visit),
+            Inst::Store { index, value, .. } => [index, value].into_iter().for_each(visit),
+            Inst::Atomic { index, value, expected, .. } => {
+                [index, value, expected].into_iter().for_each(visit);
+            }
+            Inst::Fault { values, .. } => values.iter_mut().for_each(visit),
+            _ => {}
+        }
+    }
+
     pub(super) fn target_mut(&mut self) -> Option<&mut Target> {
         match self {
             Inst::Branch { none: to, .. }
@@ -209,25 +293,24 @@ impl Inst {
 
 /// A batch's copies of a shared array lie one after another. Its copies of a local array are
 /// interleaved, so that lanes which use the same element touch consecutive memory.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct ArrayInfo {
-    pub id: ArrayId,
     pub dtype: DType,
     pub space: Space,
     /// In one copy.
     pub elements: u64,
+    pub read: bool,
     pub written: bool,
     /// Set if the kernel's only use of the array is this atomic update, with no use of the old
     /// value. Such updates can be made in any grouping.
     pub only_update: Option<Update>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Program {
     pub code: Vec<Inst>,
-    /// The script's statement for each instruction.
-    pub spans: Vec<Span>,
-    pub registers: Vec<Width>,
+    pub registers: Vec<Register>,
+    pub cells: Vec<Width>,
     pub inputs: Vec<(Reg, Input)>,
     pub slots: Slot,
     /// The global arrays in the launch's order, then the shared and local ones.
@@ -241,4 +324,17 @@ pub struct Program {
     pub has_loop: bool,
     /// Whether a thread may wait for another block, which must then not be in the same batch.
     pub spins: bool,
+    /// Whether a tier may trade the last bits of a quotient or a root for speed.
+    pub fast_math: bool,
+}
+
+impl Program {
+    pub fn ty(&self, reg: Reg) -> Ty {
+        self.registers[reg.0 as usize].ty
+    }
+
+    /// The register's number where only cells are told apart.
+    pub fn cell(&self, reg: Reg) -> Reg {
+        Reg(self.registers[reg.0 as usize].cell)
+    }
 }

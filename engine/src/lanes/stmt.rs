@@ -12,15 +12,11 @@ impl Builder<'_> {
     pub fn block(&mut self, block: &[Stmt]) {
         let scopes = Rc::clone(&self.scopes);
         for stmt in block {
-            self.span = stmt.span;
             let events = scopes.get(&std::ptr::from_ref(stmt));
             for &(var, zeroed) in events.iter().flat_map(|events| &events.opened) {
                 let ty = self.module.vars[var].ty;
-                let home = self.home(ty);
+                let home = if zeroed { self.zeroed_home(ty) } else { self.home(ty) };
                 self.vars.insert(var, home);
-                if zeroed {
-                    self.assign(home, &Expr::int(ty, 0));
-                }
             }
             let closed = events.map_or(&[][..], |events| &events.closed);
             if matches!(stmt.kind, StmtKind::Loop { .. }) {
@@ -141,7 +137,6 @@ impl Builder<'_> {
 
     fn repeat(&mut self, counter: Option<&Counter>, condition: &Expr, body: &[Stmt]) {
         self.program.has_loop = true;
-        let span = self.span;
         let counter = counter.map(|counter| {
             let home = self.home(counter.start.ty);
             self.assign(home, &counter.start);
@@ -159,7 +154,7 @@ impl Builder<'_> {
             this.loops.push(slot);
             this.block(body);
             this.loops.pop();
-            (this.skip, this.span) = (end, span);
+            this.skip = end;
             this.place(next);
             if continues {
                 this.emit(Inst::Resume { slot: slot + 1, empty: end });

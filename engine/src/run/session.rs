@@ -49,6 +49,12 @@ impl Session {
         self.devices.mask = mask;
     }
 
+    /// Keeps `cpu` to one tier, or with none lets it choose.
+    pub fn set_cpu_tier(&mut self, tier: Option<crate::device::Tier>) {
+        self.devices.all.cpu_tier = tier;
+        self.devices.open.remove("cpu");
+    }
+
     pub fn devices(&mut self) -> DeviceList {
         self.devices.all.list()
     }

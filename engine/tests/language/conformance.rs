@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use kiln_engine::device::Tier;
 use kiln_engine::ir::Target;
 use kiln_engine::run::Session;
 use kiln_engine::selftest::{Case, Outcome};
@@ -47,8 +48,12 @@ fn laptop_with_int64(target: &mut Target) {
 
 /// Fails unless each case passes or is refused as it allows. Gives the refused ones' names.
 fn refused(cases: &[Case], device: &str, mask: Option<fn(&mut Target)>) -> Vec<String> {
-    let mut session = Session::new();
+    let mut session = on_tier(Tier::Executor);
     session.set_mask(mask);
+    refused_in(session, cases, device)
+}
+
+fn refused_in(mut session: Session, cases: &[Case], device: &str) -> Vec<String> {
     let (mut refused, mut failures) = (Vec::new(), Vec::new());
     for case in cases {
         match case.judge(&run(&mut session, &case.job(device))) {
@@ -81,6 +86,22 @@ fn numba_agrees_on_promotions() {
 #[test]
 fn suite_on_cpu() {
     assert_eq!(refused(&written(), "cpu", None), [""; 0]);
+}
+
+fn on_tier(tier: Tier) -> Session {
+    let mut session = Session::new();
+    session.set_cpu_tier(Some(tier));
+    session
+}
+
+#[test]
+fn suite_on_the_native_tier() {
+    assert_eq!(refused_in(on_tier(Tier::Native), &written(), "cpu"), [""; 0]);
+}
+
+#[test]
+fn random_kernels_on_the_native_tier() {
+    assert_eq!(refused_in(on_tier(Tier::Native), &RANDOM, "cpu"), [""; 0]);
 }
 
 #[test]

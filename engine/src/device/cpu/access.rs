@@ -6,11 +6,13 @@ use std::marker::PhantomData;
 use super::mask::Mask;
 use super::simd::{CHUNK, GROUP, GROUPS, Isa, Lane, Routine, Source, each_lane};
 use super::simd::{group_bits, pack, set_bits, unpack};
-use super::tile::{SIDES, Tile};
+use super::tile::Tile;
 use crate::ir::DType;
+use crate::lanes::SIDES;
 
-/// An array's elements. There is at least one, even if only padding.
+/// An array's elements. There is at least one, even if only padding. The native tier reads this too.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Elements {
     pub start: *mut u8,
     pub len: usize,

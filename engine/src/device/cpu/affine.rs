@@ -14,9 +14,9 @@
 //! follows it through loops and branches where no analysis could.
 
 use super::simd::GROUP;
-use super::tile::{SIDES, Tile};
+use super::tile::Tile;
 use crate::ir::{BinaryOp, CompareOp, Ty, UnaryOp};
-use crate::lanes::{Op, Operation};
+use crate::lanes::{Op, Operation, SIDES};
 
 /// Larger values are held lane by lane, so that sums of these cannot overflow.
 const LIMIT: i64 = 1 << 48;

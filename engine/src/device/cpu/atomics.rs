@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use super::access::Elements;
 use super::mask::Mask;
 use super::simd::{CHUNK, GROUP, GROUPS, Lane, Source, each_lane, set_bits};
-use crate::ir::{Literal, Ty};
+use crate::ir::Ty;
 use crate::lanes::Update;
 
 /// The element that each lane updates.
@@ -25,6 +25,8 @@ pub struct Job<'a> {
     pub values: Source,
     pub expected: Source,
     pub old: Option<*mut u8>,
+    /// Whether the values may be combined with each other first.
+    pub folds: bool,
     pub active: &'a Mask,
 }
 
@@ -35,35 +37,20 @@ pub struct Updater {
     pub merge: unsafe fn(Elements, Elements),
 }
 
-/// The value that an update leaves any element unchanged by, if its order does not matter.
-pub fn identity(update: Update, ty: Ty) -> Option<Literal> {
-    let float = |value: f64| Literal::F64(value).cast(ty);
-    Some(match update {
-        Update::Add | Update::Or | Update::Xor => float(-0.0),
-        Update::Min => float(f64::INFINITY),
-        Update::Max => float(f64::NEG_INFINITY),
-        Update::And => Literal::int(ty, -1),
-        Update::Exchange | Update::CompareExchange => return None,
-    })
-}
-
 trait Rule {
     type Value: Lane;
-    /// Whether values may be combined with each other before the element.
-    const FOLDS: bool;
 
     fn apply(element: Self::Value, value: Self::Value, expected: Self::Value) -> Self::Value;
 }
 
 pub fn find(update: Update, ty: Ty) -> Updater {
     macro_rules! rule {
-        ([$($case:pat => $T:ty),*], $folds:expr, |$a:pat_param, $b:pat_param, $c:pat_param| $body:expr) => {
+        ([$($case:pat => $T:ty),*], |$a:pat_param, $b:pat_param, $c:pat_param| $body:expr) => {
             match ty {$(
                 $case => {
                     struct This;
                     impl Rule for This {
                         type Value = $T;
-                        const FOLDS: bool = $folds;
 
                         #[inline(always)]
                         fn apply($a: $T, $b: $T, $c: $T) -> $T {
@@ -81,18 +68,17 @@ pub fn find(update: Update, ty: Ty) -> Updater {
         };
     }
     match update {
-        Update::Add if ty.is_float() => rule!(floats, true, |a, b, _| a + b),
-        // A NaN would hide the values that were folded into it.
-        Update::Min if ty.is_float() => rule!(floats, false, |a, b, _| if b < a { b } else { a }),
-        Update::Max if ty.is_float() => rule!(floats, false, |a, b, _| if b > a { b } else { a }),
-        Update::Add => rule!(bits, true, |a, b, _| a.wrapping_add(b)),
-        Update::Min => rule!(ints, true, |a, b, _| a.min(b)),
-        Update::Max => rule!(ints, true, |a, b, _| a.max(b)),
-        Update::And => rule!(bits, true, |a, b, _| a & b),
-        Update::Or => rule!(bits, true, |a, b, _| a | b),
-        Update::Xor => rule!(bits, true, |a, b, _| a ^ b),
-        Update::Exchange => rule!(bits, false, |_, b, _| b),
-        Update::CompareExchange => rule!(bits, false, |a, b, c| if a == c { b } else { a }),
+        Update::Add if ty.is_float() => rule!(floats, |a, b, _| a + b),
+        Update::Min if ty.is_float() => rule!(floats, |a, b, _| if b < a { b } else { a }),
+        Update::Max if ty.is_float() => rule!(floats, |a, b, _| if b > a { b } else { a }),
+        Update::Add => rule!(bits, |a, b, _| a.wrapping_add(b)),
+        Update::Min => rule!(ints, |a, b, _| a.min(b)),
+        Update::Max => rule!(ints, |a, b, _| a.max(b)),
+        Update::And => rule!(bits, |a, b, _| a & b),
+        Update::Or => rule!(bits, |a, b, _| a | b),
+        Update::Xor => rule!(bits, |a, b, _| a ^ b),
+        Update::Exchange => rule!(bits, |_, b, _| b),
+        Update::CompareExchange => rule!(bits, |a, b, c| if a == c { b } else { a }),
     }
 }
 
@@ -126,7 +112,7 @@ unsafe fn update_lanes<R: Rule>(job: &Job<'_>) {
     // SAFETY: The caller's promise is passed on.
     unsafe {
         match job.index {
-            Index::Same(at) if R::FOLDS && job.old.is_none() => {
+            Index::Same(at) if job.folds => {
                 if let Some(total) = fold::<R>(job) {
                     modify(job.elements, at, |element| R::apply(element, total, total));
                 }

@@ -1,16 +1,18 @@
 //! A lane program, with the code for each of its instructions on this processor.
 
+use std::sync::Arc;
+
 use super::access::{self, Accessors};
 use super::atomics::{self, Updater};
 use super::lanewise::Operator;
 use super::operators;
 use super::simd::Isa;
-use crate::lanes::{Inst, Program, Update, Width};
+use crate::lanes::{Inst, Program, Reg, Update, Width};
 
 pub struct Executable {
-    pub program: Program,
+    pub program: Arc<Program>,
     pub isa: Isa,
-    /// Each instruction, with an operator that only `Compute` uses.
+    /// Each instruction, with cells in place of registers, and an operator that only `Compute` uses.
     pub steps: Vec<(Inst, Operator)>,
     /// For each array.
     pub accessors: Vec<Accessors>,
@@ -26,14 +28,27 @@ impl Executable {
             Inst::Compute { operation, .. } => operators::find(*operation, isa),
             _ => copy[0],
         };
+        let step = |&(mut inst): &Inst| {
+            let to_cell = |reg: &mut Reg| *reg = program.cell(*reg);
+            inst.each_read_mut(to_cell);
+            inst.dest_mut().into_iter().for_each(|dest| to_cell(&mut dest.reg));
+            (inst, operator(&inst))
+        };
         Executable {
-            steps: program.code.iter().map(|inst| (*inst, operator(inst))).collect(),
+            steps: program.code.iter().map(step).collect(),
             accessors: program.arrays.iter().map(|array| access::find(array.dtype, isa)).collect(),
             select: Width::ALL.map(|width| operators::select(width, isa)),
             copy,
             isa,
-            program,
+            program: program.into(),
         }
+    }
+
+    /// What the operation at a position in the program gives for one lane's operands.
+    pub fn compute(&self, position: usize, a: u64, b: u64) -> u64 {
+        let Inst::Compute { operation, .. } = self.program.code[position] else { return 0 };
+        // SAFETY: The operator is for this processor.
+        unsafe { (self.steps[position].1.scalar)(a, b, a, &operation) }
     }
 
     pub fn updater(&self, array: usize, update: Update) -> Updater {

@@ -1,22 +1,24 @@
 //! Chooses which of a launch's faults to report, so that it is the same one on every run.
 
-use super::tile::Corner;
 use crate::ir::record::{FaultId, fault_word};
+use crate::lanes::Corner;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Fault {
     pub id: FaultId,
     pub place: Corner,
     pub values: [u64; 2],
+    /// The barriers that its block had passed.
+    pub barriers: u64,
 }
 
 impl Fault {
-    /// The fault in the lowest block, and there of the lowest thread. Among threads that work
-    /// together it is the `earlier` one instead, which may have caused the other.
-    pub fn first(earlier: Option<Fault>, later: Option<Fault>, cooperative: bool) -> Option<Fault> {
+    /// The fault in the lowest block, and there of the lowest thread. But one before a barrier
+    /// comes first, as it may have caused those after it.
+    pub fn first(earlier: Option<Fault>, later: Option<Fault>) -> Option<Fault> {
         let rank = |fault: &Fault| {
             let Corner { thread: [tx, ty, tz], block: [bx, by, bz] } = fault.place;
-            ([bz, by, bx], (!cooperative).then_some([tz, ty, tx]))
+            ([bz, by, bx], fault.barriers, [tz, ty, tx])
         };
         earlier.into_iter().chain(later).min_by_key(rank)
     }

@@ -4,6 +4,9 @@
 //! order (`schedule`). A core interprets the program once for each batch (`machine`), so the cost
 //! of choosing an instruction is shared by all its lanes. Values that are the same in every lane,
 //! or that rise evenly across them (`affine`), are computed once (`registers`).
+//!
+//! That is the executor, which starts at once. A kernel that keeps it busy moves to machine code
+//! (`native`), which takes the same batches and gives the same bits.
 
 mod access;
 mod affine;
@@ -13,7 +16,9 @@ mod fault;
 mod lanewise;
 mod machine;
 mod mask;
+mod native;
 mod operators;
+mod pool;
 mod registers;
 mod schedule;
 mod simd;
@@ -22,6 +27,8 @@ mod tests;
 mod tile;
 mod watch;
 
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
@@ -32,7 +39,10 @@ use super::{
 };
 use crate::ir::{Space, Target};
 use crate::lanes::{self, Input};
+use crate::vector_c::Grid;
 use executable::Executable;
+use native::Build;
+use schedule::Arguments;
 use simd::Isa;
 
 pub use watch::stop_launches_when;
@@ -41,8 +51,17 @@ pub struct Cpu {
     info: DeviceInfo,
     isa: Isa,
     cores: usize,
+    /// The only tier to use, or the setting that names none.
+    tier: Result<Option<Tier>, String>,
+    cache_folder: Option<PathBuf>,
     /// The kernels of the module that was built last.
-    kernels: Vec<Executable>,
+    kernels: Vec<Kernel>,
+}
+
+struct Kernel {
+    executable: Executable,
+    /// For the kind of grid that it had last.
+    build: Option<Arc<Build>>,
 }
 
 impl Cpu {
@@ -60,16 +79,51 @@ impl Cpu {
             backend: Backend::Cpu,
             name: name.filter(|name| !name.is_empty()).unwrap_or("CPU").into(),
             kind: DeviceKind::Cpu,
-            driver: format!("Kiln lane executor, {}, {cores} core{plural}", isa.name()),
+            driver: format!("Kiln, {}, {cores} core{plural}", isa.name()),
             memory_bytes: Some(system.total_memory()).filter(|&bytes| bytes > 0),
             target: Target::unlimited(None),
         };
-        Cpu { info, isa, cores, kernels: Vec::new() }
+        let (tier, cache_folder) = (tier_setting(), super::cache::builds_folder());
+        Cpu { info, isa, cores, tier, cache_folder, kernels: Vec::new() }
+    }
+
+    pub(super) fn with(self, tier: Option<Tier>, cache_folder: Option<PathBuf>) -> Cpu {
+        Cpu { tier: if tier.is_some() { Ok(tier) } else { self.tier }, cache_folder, ..self }
     }
 
     /// The same device with room for another program, without asking the system again.
     pub fn another(&self) -> Cpu {
-        Cpu { info: self.info.clone(), kernels: Vec::new(), ..*self }
+        let (tier, cache_folder) = (self.tier.clone(), self.cache_folder.clone());
+        Cpu { info: self.info.clone(), tier, cache_folder, kernels: Vec::new(), ..*self }
+    }
+
+    /// Finds a kernel's native build for a grid, and finishes it if no other tier may be used.
+    fn find_build(&mut self, kernel: usize, blocks: [u32; 3]) -> Result<(), DeviceError> {
+        let tier = self.tier.clone().map_err(|setting| {
+            DeviceError::Failed(format!(
+                "KILN_CPU_TIER is `{setting}`; make it `executor` or `native`, or unset it"
+            ))
+        })?;
+        let (Kernel { executable, build }, grid) = (&mut self.kernels[kernel], Grid::of(blocks));
+        let is_empty = blocks.contains(&0) || executable.program.threads.contains(&0);
+        if tier == Some(Tier::Executor) || is_empty {
+            return Ok(());
+        }
+        build.take_if(|build| build.grid() != grid);
+        let build = build.get_or_insert_with(|| {
+            Build::of(&executable.program, self.isa, grid, self.cache_folder.clone())
+        });
+        if tier == Some(Tier::Native) { build.finish() } else { Ok(()) }
+    }
+}
+
+fn tier_setting() -> Result<Option<Tier>, String> {
+    let setting = std::env::var_os("KILN_CPU_TIER").unwrap_or_default();
+    match &*setting.to_string_lossy().trim().to_lowercase() {
+        "" => Ok(None),
+        "executor" => Ok(Some(Tier::Executor)),
+        "native" => Ok(Some(Tier::Native)),
+        other => Err(other.to_owned()),
     }
 }
 
@@ -92,14 +146,20 @@ impl Device for Cpu {
     fn build(&mut self, Code { module, .. }: Code<'_>) -> Result<Built, DeviceError> {
         self.kernels = (module.kernels.iter())
             .map(|kernel| Ok(Executable::new(lanes::lower(module, kernel)?, self.isa)))
+            .map(|executable| executable.map(|executable| Kernel { executable, build: None }))
             .collect::<Result<_, lanes::TooLarge>>()
             .map_err(|error| DeviceError::Failed(error.to_string()))?;
+        // So that a build which is waited for counts as one, and not as part of a launch.
+        for (at, kernel) in module.kernels.iter().enumerate() {
+            self.find_build(at, kernel.geometry.blocks)?;
+        }
         Ok(Built { program: ProgramId(0), cache: CacheUse::Miss, log: String::new() })
     }
 
     fn launch(&mut self, _: ProgramId, launch: Launch<'_>) -> Result<Option<Timing>, DeviceError> {
-        let start = Instant::now();
-        let executable = self.kernels.get(launch.kernel).ok_or_else(DeviceError::mismatch)?;
+        self.kernels.get(launch.kernel).ok_or_else(DeviceError::mismatch)?;
+        self.find_build(launch.kernel, launch.blocks)?;
+        let (start, Kernel { executable, build }) = (Instant::now(), &self.kernels[launch.kernel]);
         let program = &executable.program;
         let mut arrays: Vec<_> = (launch.arrays.into_iter())
             .filter_map(|memory| match memory {
@@ -116,10 +176,12 @@ impl Device for Cpu {
         {
             return Err(DeviceError::mismatch());
         }
+        let mut tier = None;
         if !launch.blocks.contains(&0) && !program.threads.contains(&0) {
             let Launch { blocks, scalars, .. } = launch;
-            schedule::launch(executable, blocks, &mut arrays, scalars, self.cores)?;
+            let arguments = Arguments { blocks, arrays: &mut arrays, scalars };
+            tier = Some(schedule::launch(executable, build.as_ref(), arguments, self.cores)?);
         }
-        Ok(Some(Timing { elapsed: Elapsed::since(start), tier: Some(Tier::Executor) }))
+        Ok(Some(Timing { elapsed: Elapsed::since(start), tier }))
     }
 }

@@ -83,7 +83,7 @@ macro_rules! closed {
     };
 }
 
-pub fn find(Operation { op, ty, result }: Operation, isa: Isa) -> Operator {
+pub fn find(Operation { op, ty, result, .. }: Operation, isa: Isa) -> Operator {
     match op {
         Op::Unary(UnaryOp::Not) => bools!(|a, _, _| !a),
         Op::Unary(UnaryOp::Invert) => closed!(isa, ty, T: bits, |a| !a),

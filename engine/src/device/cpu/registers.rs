@@ -6,10 +6,10 @@ use std::slice::from_raw_parts_mut;
 
 use super::affine::{Affine, Walk};
 use super::simd::{CHUNK, Isa, Lane, Routine, Source};
-use super::tile::{SIDES, Tile};
+use super::tile::Tile;
 use crate::array::{ArrayError, HostArray};
 use crate::ir::DType;
-use crate::lanes::{Reg, Width};
+use crate::lanes::{Reg, SIDES, Width};
 
 pub const CACHE_LINE: usize = 64;
 

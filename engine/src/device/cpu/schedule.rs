@@ -1,52 +1,63 @@
-//! Shares a launch's batches among the cores.
+//! Shares a launch's batches among the cores, and has the best tier run each.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, PoisonError};
-
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 
 use super::access::Elements;
-use super::atomics;
 use super::executable::Executable;
 use super::fault::Fault;
 use super::machine::Machine;
+use super::native::{Build, Caller};
+use super::pool;
 use super::registers::{CACHE_LINE, aligned};
 use super::simd::CHUNK;
-use super::tile::{BLOCKS, Tile};
+use super::tile::Tile;
 use super::watch::{self, Watch};
 use crate::array::{ArrayError, HostArray};
-use crate::device::DeviceError;
+use crate::device::{DeviceError, Tier};
 use crate::ir::{DType, Geometry, Literal, Space};
-use crate::lanes::Program;
+use crate::lanes::{BLOCKS, Program, SIDES, Tiling};
 
 /// Wider batches spend less on dispatch, and narrower ones keep their registers in the L1 cache.
 const LANES: usize = 2048;
+/// The native tier cuts its batches up again, so theirs is only the cost of a call.
+const NATIVE_LANES: usize = 8192;
 /// What a batch's shared and local arrays may take, if fewer lanes can keep them below it.
 const PRIVATE_BYTES: u64 = 256 << 10;
-/// Below this many instructions times threads, waking another core takes longer than the launch.
+/// Below this many instructions times threads, another core would not join in time.
 const TINY_WORK: u64 = 1 << 19;
 /// The most elements in an array of which each core updates a copy of its own.
 const GATHERED_ELEMENTS: usize = 1 << 16;
 
-/// Runs a kernel on `arrays`, which have the dtypes of the program's global arrays.
+/// One launch's arguments. `arrays` have the dtypes of the program's global arrays.
+pub struct Arguments<'a, 'b> {
+    pub blocks: [u32; 3],
+    pub arrays: &'a mut [&'b mut HostArray],
+    pub scalars: &'a [Literal],
+}
+
+/// Runs a kernel, with its `build` from when that is ready. Says which tier began the launch.
 pub fn launch(
     executable: &Executable,
-    blocks: [u32; 3],
-    arrays: &mut [&mut HostArray],
-    scalars: &[Literal],
+    build: Option<&Arc<Build>>,
+    Arguments { blocks, arrays, scalars }: Arguments<'_, '_>,
     cores: usize,
-) -> Result<(), DeviceError> {
-    let program = &executable.program;
+) -> Result<Tier, DeviceError> {
+    let (program, native) = (&*executable.program, build.and_then(|it| it.ready()));
     let threads = Geometry { threads: program.threads, blocks }.thread_count();
     let is_tiny =
         !program.has_loop && threads.saturating_mul(program.code.len() as u64) < TINY_WORK;
-    let helpers = if is_tiny || cores == 1 { None } else { helpers(cores - 1) };
-    let cores = if helpers.is_some() { cores } else { 1 };
-    let tile =
-        Tile::new(program.threads, blocks, lanes(program, threads, cores), program.cooperative);
-    let cores = tile.batches().min(cores as u64) as usize;
+    let cores = if is_tiny { 1 } else { cores };
+    // Several batches a core let the cores even out.
+    let share = if cores == 1 { u64::MAX } else { threads / (cores as u64 * 4) };
+    let (lanes, granule) = match native {
+        Some(native) => (share.min(NATIVE_LANES as u64) as usize, native.extent),
+        None => (executor_lanes(program, share), [1; SIDES]),
+    };
+    let tiling = Tiling::new(program.threads, blocks, lanes, program.cooperative, granule);
+    let cores = tiling.batches().min(cores as u64) as usize;
     let globals = arrays.iter_mut().map(|array| Elements {
         start: array.padded_bytes_mut().as_mut_ptr(),
         len: array.len().max(1),
@@ -54,69 +65,45 @@ pub fn launch(
     });
     let run = Run {
         executable,
+        build,
         globals: globals.collect(),
         scalars,
         threads,
         cores,
         next: AtomicU64::new(0),
-        end: AtomicU64::new(tile.batches()),
+        end: AtomicU64::new(tiling.batches()),
         stopped: AtomicBool::new(false),
-        tile,
+        tiling,
     };
 
-    let mut others = Vec::new();
-    let own = match helpers.filter(|_| cores > 1) {
-        None => run.work(true),
-        Some(helpers) => helpers.in_place_scope(|scope| {
-            let (sender, outcomes) = mpsc::channel();
-            for sender in std::iter::repeat_n(sender, cores - 1) {
-                let run = &run;
-                scope.spawn(move |_| drop(sender.send(run.work(false))));
-            }
-            let own = run.work(true);
-            loop {
-                match outcomes.recv_timeout(watch::PERIOD) {
-                    Ok(outcome) => others.push(outcome),
-                    Err(RecvTimeoutError::Timeout) => watch::ask(&run.stopped),
-                    Err(RecvTimeoutError::Disconnected) => return own,
-                }
-            }
-        }),
+    let outcome = Mutex::new(Ok(None));
+    let work = |is_launcher| {
+        let found = run.work(is_launcher);
+        let mut outcome = outcome.lock().unwrap_or_else(PoisonError::into_inner);
+        match (&mut *outcome, found) {
+            (Ok(first), Ok(fault)) => *first = Fault::first(*first, fault),
+            (_, Err(error)) => *outcome = Err(error),
+            (Err(_), Ok(_)) => {}
+        }
     };
+    pool::share(cores - 1, &work, &|| watch::ask(&run.stopped));
     if run.stopped.load(Relaxed) {
         return Err(DeviceError::Interrupted);
     }
-    let mut first = None;
-    for outcome in std::iter::once(own).chain(others) {
-        let fault = outcome.map_err(|error| {
-            DeviceError::Failed(format!(
-                "a block's variables and arrays do not fit in memory ({error}); use smaller \
-                 blocks, or smaller shared and local arrays"
-            ))
-        })?;
-        first = Fault::first(first, fault, program.cooperative);
-    }
+    let first = outcome.into_inner().unwrap_or_else(PoisonError::into_inner).map_err(|error| {
+        DeviceError::Failed(format!(
+            "a block's variables and arrays do not fit in memory ({error}); use smaller blocks, \
+             or smaller shared and local arrays"
+        ))
+    })?;
     if let Some((fault, record)) = first.zip(program.fault_record) {
         fault.write(arrays[record].as_mut_slice());
     }
-    Ok(())
+    Ok(if native.is_some() { Tier::Native } else { Tier::Executor })
 }
 
-/// The threads that work beside the launching one, if the system will start them.
-fn helpers(count: usize) -> Option<&'static ThreadPool> {
-    // A fork leaves its child none of them, so each process starts its own.
-    static POOL: Mutex<Option<(u32, &ThreadPool)>> = Mutex::new(None);
-    let mut pool = POOL.lock().unwrap_or_else(PoisonError::into_inner);
-    let process = std::process::id();
-    if pool.is_none_or(|(owner, _)| owner != process) {
-        let started = ThreadPoolBuilder::new().num_threads(count).build().ok()?;
-        *pool = Some((process, Box::leak(Box::new(started))));
-    }
-    pool.map(|(_, pool)| pool)
-}
-
-/// How many lanes a batch should have.
-fn lanes(program: &Program, threads: u64, cores: usize) -> usize {
+/// How many lanes the executor's batches should have, if each core's `share` allows.
+fn executor_lanes(program: &Program, share: u64) -> usize {
     if program.spins {
         return 1;
     }
@@ -130,16 +117,15 @@ fn lanes(program: &Program, threads: u64, cores: usize) -> usize {
         }
     });
     let in_cache = PRIVATE_BYTES / bytes_per_lane.sum::<u64>().max(1);
-    // Several batches a core let the cores even out.
-    let shared_out = if cores == 1 { u64::MAX } else { threads / (cores as u64 * 4) };
-    let lanes = shared_out.max(CHUNK as u64).min(in_cache.max(1)).min(LANES as u64);
+    let lanes = share.max(CHUNK as u64).min(in_cache.max(1)).min(LANES as u64);
     1 << lanes.ilog2()
 }
 
 /// What the cores share.
 struct Run<'a> {
     executable: &'a Executable,
-    tile: Tile,
+    build: Option<&'a Arc<Build>>,
+    tiling: Tiling,
     globals: Vec<Elements>,
     scalars: &'a [Literal],
     threads: u64,
@@ -151,71 +137,115 @@ struct Run<'a> {
     stopped: AtomicBool,
 }
 
+/// One core's progress through a launch.
+struct Core<'a> {
+    claimed: std::ops::Range<u64>,
+    watch: Watch<'a>,
+    /// The arrays that only this core uses.
+    storage: Vec<HostArray>,
+}
+
+impl Core<'_> {
+    fn private(&mut self, dtype: DType, len: u64) -> Result<Elements, ArrayError> {
+        // These arrays' indices are 32 bits wide.
+        if len > i32::MAX as u64 {
+            return Err(ArrayError::TooLarge { dtype, shape: vec![len] });
+        }
+        let bytes = len.max(1) * dtype.size() as u64 + CACHE_LINE as u64;
+        let start = aligned(self.storage.push_mut(HostArray::zeros(DType::U8, &[bytes])?));
+        Ok(Elements { start, len: len.max(1) as usize, is_contended: false })
+    }
+}
+
 impl Run<'_> {
     /// One core's part of the launch.
     fn work(&self, is_launcher: bool) -> Result<Option<Fault>, ArrayError> {
-        let program = &self.executable.program;
-        let (mut storage, mut arrays, mut gathered) = (Vec::new(), Vec::new(), Vec::new());
-        for (at, array) in program.arrays.iter().enumerate() {
-            let mut private = |len: u64| {
-                // These arrays' indices are 32 bits wide.
-                if len > i32::MAX as u64 {
-                    return Err(ArrayError::TooLarge { dtype: array.dtype, shape: vec![len] });
-                }
-                let bytes = len.max(1) * array.dtype.size() as u64 + CACHE_LINE as u64;
-                let start = aligned(storage.push_mut(HostArray::zeros(DType::U8, &[bytes])?));
-                Ok(Elements { start, len: len.max(1) as usize, is_contended: false })
-            };
-            arrays.push(match (array.space, self.gathered_identity(at)) {
-                (Space::Shared, _) => private(array.elements * self.tile.extent[BLOCKS] as u64)?,
-                (Space::Local, _) => private(array.elements * self.tile.lanes as u64)?,
-                (Space::Global, None) => self.globals[at],
-                (Space::Global, Some(identity)) => {
-                    let copy = private(self.globals[at].len as u64)?;
-                    let store = self.executable.accessors[at].store_one;
-                    // SAFETY: The copy has this array's dtype.
-                    (0..copy.len).for_each(|index| unsafe { store(copy, index, identity.bits()) });
-                    gathered.extend(array.only_update.map(|update| (at, update)));
-                    copy
-                }
-            });
+        let (executable, watch) = (self.executable, Watch::new(&self.stopped, is_launcher));
+        let mut core = Core { claimed: 0..0, watch, storage: Vec::new() };
+        let (mut arrays, mut gathered) = (self.globals.clone(), Vec::new());
+        for (at, (elements, array)) in arrays.iter_mut().zip(&executable.program.arrays).enumerate()
+        {
+            let Some(identity) = self.gathered_identity(at) else { continue };
+            *elements = core.private(array.dtype, elements.len as u64)?;
+            let (copy, store) = (*elements, executable.accessors[at].store_one);
+            // SAFETY: The copy has this array's dtype.
+            (0..copy.len).for_each(|index| unsafe { store(copy, index, identity.bits()) });
+            gathered.extend(array.only_update.map(|update| (at, update)));
         }
 
-        // SAFETY: The launch borrows the global arrays mutably, and `storage` outlives the machine.
-        let mut machine =
-            unsafe { Machine::new(self.executable, &self.tile, &arrays, self.scalars) }?;
-        self.run_batches(&mut machine, &mut Watch::new(&self.stopped, is_launcher));
+        let ready = || self.build.and_then(|it| it.ready());
+        let mut fault = if ready().is_none() { self.interpret(&mut core, &arrays)? } else { None };
+        if let Some(native) = ready() {
+            // SAFETY: The build is this launch's, which borrows the global arrays mutably.
+            let mut caller =
+                unsafe { Caller::new(native, executable, &self.tiling, &arrays, self.scalars) }?;
+            while let Some(batch) = self.claim(&mut core) {
+                caller.run(batch, &mut core.watch);
+                self.end_after(batch, caller.fault);
+            }
+            fault = Fault::first(fault, caller.fault);
+        }
         for (at, update) in gathered {
             // SAFETY: The copy has the array's dtype and length.
-            unsafe { (self.executable.updater(at, update).merge)(arrays[at], self.globals[at]) };
+            unsafe { (executable.updater(at, update).merge)(arrays[at], self.globals[at]) };
+        }
+        Ok(fault)
+    }
+
+    /// Runs batches in the executor, until none is left or the build is ready.
+    fn interpret(
+        &self,
+        core: &mut Core<'_>,
+        globals: &[Elements],
+    ) -> Result<Option<Fault>, ArrayError> {
+        let (tile, mut arrays) = (Tile::new(self.tiling), globals.to_vec());
+        for array in &self.executable.program.arrays[globals.len()..] {
+            let copies =
+                if array.space == Space::Shared { tile.extent[BLOCKS] } else { tile.lanes };
+            arrays.push(core.private(array.dtype, array.elements * copies as u64)?);
+        }
+        // SAFETY: The launch borrows the global arrays mutably, and the core outlives the machine.
+        let mut machine = unsafe { Machine::new(self.executable, &tile, &arrays, self.scalars) }?;
+        let mut counted = Instant::now();
+        while let Some(batch) = self.claim(core) {
+            machine.run(batch, &mut core.watch);
+            self.end_after(batch, machine.fault);
+            let Some(build) = self.build else { continue };
+            if core.claimed.is_empty() {
+                let now = Instant::now();
+                build.warm(now - std::mem::replace(&mut counted, now));
+            }
+            if build.ready().is_some() {
+                break;
+            }
         }
         Ok(machine.fault)
     }
 
     /// What a core's own copy of an array starts as, if updating a copy is right and pays.
     fn gathered_identity(&self, at: usize) -> Option<Literal> {
-        let (array, len) = (&self.executable.program.arrays[at], self.globals.get(at)?.len);
+        let (array, len) = (&self.executable.program.arrays[at], self.globals[at].len);
         let pays = self.cores > 1
             && len <= GATHERED_ELEMENTS
             && (self.executable.program.has_loop || (len * self.cores) as u64 <= self.threads);
-        atomics::identity(array.only_update.filter(|_| pays)?, array.dtype.widened())
+        array.only_update.filter(|_| pays)?.identity(array.dtype.widened())
     }
 
-    fn run_batches(&self, machine: &mut Machine<'_>, watch: &mut Watch<'_>) {
-        loop {
+    /// The core's next batch.
+    fn claim(&self, core: &mut Core<'_>) -> Option<u64> {
+        if core.claimed.is_empty() {
             // Long claims stream through memory. They shrink, so that the cores finish together.
             let left = self.end.load(Relaxed).saturating_sub(self.next.load(Relaxed));
             let count = (left / (self.cores as u64 * 8)).clamp(1, 256);
             let first = self.next.fetch_add(count, Relaxed);
-            for batch in first..first + count {
-                if batch >= self.end.load(Relaxed) || watch.says_stop() {
-                    return;
-                }
-                machine.run(batch, watch);
-                if machine.fault.is_some() {
-                    self.end.fetch_min(self.tile.end_of_blocks(batch), Relaxed);
-                }
-            }
+            core.claimed = first..first + count;
+        }
+        core.claimed.next().filter(|&it| it < self.end.load(Relaxed) && !core.watch.says_stop())
+    }
+
+    fn end_after(&self, batch: u64, fault: Option<Fault>) {
+        if fault.is_some() {
+            self.end.fetch_min(self.tiling.end_of_blocks(batch), Relaxed);
         }
     }
 }

@@ -6,6 +6,7 @@
 use std::array::from_fn;
 
 use crate::lanes::Operation;
+use crate::vector_c::Vectors;
 
 /// The lanes in one step of a loop: one AVX-512 vector of 32-bit values.
 pub const GROUP: usize = 16;
@@ -14,10 +15,10 @@ pub const CHUNK: usize = 64;
 pub const GROUPS: usize = CHUNK / GROUP;
 
 /// An instruction set that this processor has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Isa(Level);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Level {
     /// What every processor of the architecture has, which on 64-bit Arm includes NEON.
     Baseline,
@@ -99,6 +100,38 @@ impl Isa {
             Level::Avx2 => "AVX2",
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => "AVX-512",
+        }
+    }
+
+    pub fn vectors(self) -> Vectors {
+        let (width, registers) = match self.0 {
+            Level::Baseline => (4, if cfg!(target_arch = "aarch64") { 32 } else { 16 }),
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => (8, 16),
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => (16, 32),
+        };
+        Vectors { width, registers }
+    }
+
+    /// What lets gcc or clang use this instruction set, and no other.
+    pub fn compiler_options(self) -> &'static [&'static str] {
+        match self.0 {
+            Level::Baseline => &[],
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => &["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mtune=skylake"],
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => &[
+                "-mavx512f",
+                "-mavx512bw",
+                "-mavx512dq",
+                "-mavx512vl",
+                "-mfma",
+                "-mbmi",
+                "-mbmi2",
+                "-mtune=skylake-avx512",
+                "-mprefer-vector-width=512",
+            ],
         }
     }
 

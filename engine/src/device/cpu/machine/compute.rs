@@ -10,7 +10,7 @@ use crate::ir::{BinaryOp, Ty};
 use crate::lanes::{Dest, Op, Operation, Reg};
 
 /// What a copy or a merge passes as its operation, which neither reads.
-const MOVE: Operation = Operation { op: Op::Bitcast, ty: Ty::U32, result: Ty::U32 };
+const MOVE: Operation = Operation::new(Op::Bitcast, Ty::U32, Ty::U32);
 
 impl Machine<'_> {
     /// Whether any lane must keep its old value of `dest`.

@@ -92,6 +92,8 @@ impl Machine<'_> {
             index,
             values: self.registers.source(value),
             expected: self.registers.source(expected),
+            folds: old.is_none()
+                && update.folds(self.executable.program.arrays[array].dtype.widened()),
             old: old.map(|_| self.registers[spare].overwrite()),
             active: &self.active,
         };

@@ -12,12 +12,12 @@ use super::lanewise::Operator;
 use super::mask::Mask;
 use super::registers::{Form, Registers};
 use super::simd::{CHUNK, set_bits};
-use super::tile::{BLOCKS, Corner, SIDES, THREADS, Tile};
+use super::tile::Tile;
 use super::watch::Watch;
 use crate::array::ArrayError;
 use crate::ir::Literal;
 use crate::ir::record::FaultId;
-use crate::lanes::{Dest, Input, Inst, Reg, Slot};
+use crate::lanes::{BLOCKS, Corner, Dest, Input, Inst, Reg, SIDES, Slot, THREADS};
 
 pub struct Machine<'a> {
     executable: &'a Executable,
@@ -30,6 +30,8 @@ pub struct Machine<'a> {
     all: Mask,
 
     corner: Corner,
+    /// The barriers that the batch has passed.
+    barriers: u64,
     /// The lanes that batches start with, by how much of the tile they fill.
     starts: Vec<([usize; SIDES], Mask)>,
     /// The inputs that differ between batches.
@@ -49,9 +51,10 @@ impl<'a> Machine<'a> {
         scalars: &[Literal],
     ) -> Result<Machine<'a>, ArrayError> {
         let program = &executable.program;
-        let mut registers = Registers::new(&program.registers, tile, executable.isa)?;
+        let mut registers = Registers::new(&program.cells, tile, executable.isa)?;
         let mut moving = Vec::new();
         for &(reg, input) in &program.inputs {
+            let reg = program.cell(reg);
             let register = &mut registers[reg];
             match input {
                 Input::Literal(value) => register.set_uniform(value.bits()),
@@ -78,6 +81,7 @@ impl<'a> Machine<'a> {
             all: Mask::first(tile.chunks, tile.lanes),
 
             corner: Corner::default(),
+            barriers: 0,
             starts: Vec::new(),
             moving,
             fault: None,
@@ -99,7 +103,7 @@ impl<'a> Machine<'a> {
 
     fn begin(&mut self, batch: u64) {
         let (tile, corner) = (self.tile, self.tile.corner(batch));
-        self.corner = corner;
+        (self.corner, self.barriers) = (corner, 0);
         for &(reg, input) in &self.moving {
             self.registers[reg].set_affine(match input {
                 Input::ThreadIndex(axis) => Affine::along(THREADS[axis], corner.thread[axis], tile),
@@ -137,7 +141,7 @@ impl<'a> Machine<'a> {
             Inst::Atomic { update, array, index, value, expected, old } => {
                 self.atomic(update, array as usize, [index, value, expected], old);
             }
-            Inst::Barrier => {}
+            Inst::Barrier => self.barriers += 1,
             Inst::Fence => std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst),
             Inst::Vote { dest, condition } => self.vote(dest, condition),
             Inst::Fault { fault, values } => self.record_fault(fault, values),
@@ -184,6 +188,7 @@ impl<'a> Machine<'a> {
     }
 
     fn vote(&mut self, dest: Dest, condition: Reg) {
+        self.barriers += 1;
         if self.registers[condition].form == Form::Uniform {
             return self.copy(dest, condition);
         }
@@ -214,12 +219,12 @@ impl<'a> Machine<'a> {
     #[cold]
     fn record_fault(&mut self, id: FaultId, values: [Reg; 2]) {
         let values = values.map(|value| self.registers.source(value));
-        let cooperative = self.executable.program.cooperative;
         for lane in self.active.lanes() {
             // SAFETY: The values are `I64` registers, which have every active lane.
             let values = values.map(|source| unsafe { source.lane::<u64>(lane) });
-            let fault = Fault { id, place: self.tile.locate(self.corner, lane), values };
-            self.fault = Fault::first(self.fault, Some(fault), cooperative);
+            let (place, barriers) = (self.tile.locate(self.corner, lane), self.barriers);
+            let fault = Fault { id, place, values, barriers };
+            self.fault = Fault::first(self.fault, Some(fault));
         }
     }
 }

@@ -19,7 +19,8 @@ fn run_on(isa: Isa, cores: usize, module: &Module, arrays: &mut [HostArray]) {
         .map(|(_, array)| array)
         .collect();
     let executable = Executable::new(lanes::lower(module, kernel).unwrap(), isa);
-    schedule::launch(&executable, kernel.geometry.blocks, &mut arrays, &[], cores).unwrap();
+    let arguments = Arguments { blocks: kernel.geometry.blocks, arrays: &mut arrays, scalars: &[] };
+    schedule::launch(&executable, None, arguments, cores).unwrap();
 }
 
 /// Runs a module's kernel on zeros, with several cores even where the machine has one.
