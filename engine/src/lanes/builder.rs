@@ -9,7 +9,7 @@ use super::{
     ArrayInfo, Dest, Input, Inst, Operation, Program, Reg, Register, Slot, Update, Width, spin,
 };
 use crate::ir::analysis::Interface;
-use crate::ir::{ArrayId, ConstantId, Kernel, Literal, Module, Role, Space, Ty, VarId};
+use crate::ir::{ArrayId, ConstantId, Kernel, Literal, Module, Role, Space, Stmt, Ty, VarId};
 
 /// Helpers are inlined, so a short script can ask for any amount of code.
 const MAX_INSTRUCTIONS: usize = 1 << 21;
@@ -39,7 +39,7 @@ pub fn lower(module: &Module, kernel: &Kernel) -> Result<Program, TooLarge> {
         fault_record: used().position(|&(id, _)| module.arrays[id].role == Role::Fault),
         threads: kernel.geometry.threads,
         cooperative: arrays.iter().any(|array| array.space == Space::Shared)
-            || body.iter().any(spin::synchronises),
+            || body.iter().any(Stmt::synchronises),
         spins: marked.is_some(),
         fast_math: module.fast_math,
         arrays,
@@ -65,7 +65,9 @@ pub fn lower(module: &Module, kernel: &Kernel) -> Result<Program, TooLarge> {
         return Err(TooLarge(kernel.name.clone()));
     }
     builder.place(0);
-    Ok(builder.finish())
+    let mut program = builder.finish();
+    super::orientation::orient(&mut program);
+    Ok(program)
 }
 
 /// A place in the code that may not have been reached yet.

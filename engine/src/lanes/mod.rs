@@ -20,6 +20,7 @@
 
 mod builder;
 mod expr;
+mod orientation;
 mod program;
 mod scopes;
 mod spin;
@@ -31,4 +32,4 @@ pub use program::{
     ArrayInfo, Dest, Input, Inst, Op, Operation, Program, Reg, Register, Slot, Target, Update,
     Width,
 };
-pub use tiling::{BLOCKS, Corner, SIDES, THREADS, Tiling};
+pub use tiling::{BLOCKS, Corner, Cut, SIDES, THREADS, Tiling};

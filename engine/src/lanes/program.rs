@@ -317,6 +317,8 @@ pub struct Program {
     pub arrays: Vec<ArrayInfo>,
     /// The position of the fault record in `arrays`.
     pub fault_record: Option<usize>,
+    /// The script's axis that the program calls x, and along which its lanes run.
+    pub lane_axis: usize,
     /// The threads in a block.
     pub threads: [u32; 3],
     /// Whether a block's threads work together, so that a batch must hold whole blocks.
@@ -329,6 +331,12 @@ pub struct Program {
 }
 
 impl Program {
+    /// From the script's axes to the program's, or back.
+    pub fn oriented<T>(&self, mut axes: [T; 3]) -> [T; 3] {
+        axes.swap(0, self.lane_axis);
+        axes
+    }
+
     pub fn ty(&self, reg: Reg) -> Ty {
         self.registers[reg.0 as usize].ty
     }

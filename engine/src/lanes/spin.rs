@@ -23,15 +23,11 @@ fn polls(stmt: &Stmt) -> bool {
         || value.as_literal().is_some_and(|value| !value.is_true())
 }
 
-pub fn synchronises(stmt: &Stmt) -> bool {
-    stmt.any(&|stmt| matches!(stmt.kind, StmtKind::Barrier | StmtKind::Vote { .. }))
-}
-
 /// Puts each stretch that spins in a block of its own, which [`stretch`] recognises.
 pub fn mark_stretches(block: &[Stmt]) -> Block {
     let mut marked = Block::new();
-    for run in block.chunk_by(|a, b| !synchronises(a) && !synchronises(b)) {
-        if synchronises(&run[0]) {
+    for run in block.chunk_by(|a, b| !a.synchronises() && !b.synchronises()) {
+        if run[0].synchronises() {
             let mut stmt = run[0].clone();
             stmt.blocks_mut().for_each(|inner| *inner = mark_stretches(inner));
             marked.push(stmt);
@@ -47,5 +43,5 @@ pub fn mark_stretches(block: &[Stmt]) -> Block {
 /// The statements of a marked stretch.
 pub fn stretch(stmt: &Stmt) -> Option<&[Stmt]> {
     let StmtKind::If { condition, then, .. } = &stmt.kind else { return None };
-    (condition.as_bool() == Some(true) && spins(stmt) && !synchronises(stmt)).then_some(then)
+    (condition.as_bool() == Some(true) && spins(stmt) && !stmt.synchronises()).then_some(then)
 }

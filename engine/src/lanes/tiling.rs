@@ -17,9 +17,18 @@ pub const BLOCKS: usize = 1;
 /// The side for each axis of a block.
 pub const THREADS: [usize; 3] = [0, 2, 3];
 
-/// A row this long makes a batch by itself, in which `ty` is uniform. That saves more than
-/// adding rows would.
 const LONG_ROW: usize = 256;
+
+/// Where a batch may end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cut {
+    Anywhere,
+    /// Also after one long row, in which `ty` is uniform. That saves an interpreter more than
+    /// further rows would.
+    AfterLongRow,
+    /// It has at least one block, however large.
+    BetweenBlocks,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Tiling {
@@ -49,13 +58,12 @@ pub struct Corner {
 }
 
 impl Tiling {
-    /// A box of about `lanes` threads, or of one block if `whole_blocks` and that is larger. A side
-    /// that is cut is a multiple of its `granule`.
+    /// A box of about `lanes` threads. A side that is cut is a multiple of its `granule`.
     pub fn new(
         threads: [u32; 3],
         blocks: [u32; 3],
         lanes: usize,
-        whole_blocks: bool,
+        cut: Cut,
         granule: [usize; SIDES],
     ) -> Tiling {
         let block_axis = Tiling::block_axis(blocks);
@@ -66,13 +74,15 @@ impl Tiling {
             even.next_multiple_of(granule[side]).min(size[side])
         };
         let mut extent = size;
-        if whole_blocks {
+        if cut == Cut::BetweenBlocks {
             extent[BLOCKS] = part(BLOCKS, lanes / (size[0] * size[2] * size[3]));
         } else {
             let mut room = lanes;
             for side in 0..SIDES {
                 extent[side] = part(side, room);
-                let is_long_row = side == BLOCKS && extent[0] * extent[BLOCKS] >= LONG_ROW;
+                let is_long_row = cut == Cut::AfterLongRow
+                    && side == BLOCKS
+                    && extent[0] * extent[BLOCKS] >= LONG_ROW;
                 room =
                     if extent[side] < size[side] || is_long_row { 1 } else { room / extent[side] };
             }

@@ -122,7 +122,7 @@ impl Printer<'_> {
                 let wrapped = self.call("add", &[a, b]);
                 return self.select(&is_negative, &wrapped, a);
             }
-            Div | Rem | FloorDiv | FloorMod | Pow => return self.by_executor(a, b),
+            Div | Rem | FloorDiv | FloorMod | Pow => unreachable!("the library has {op:?}"),
         };
         self.call(name, &[a, b])
     }
@@ -199,28 +199,8 @@ impl Printer<'_> {
                 let size = self.call("fabs", &[a]);
                 self.compare(CompareOp::Eq, &size, &float(a.ty, f64::INFINITY))
             }
-            _ => self.by_executor(a, b),
+            _ => unreachable!("the library has {function:?}"),
         }
-    }
-
-    /// Has the executor compute this instruction, lane by lane.
-    fn by_executor(&mut self, a: &Value, b: &Value) -> Value {
-        let (ty, position) = (a.ty, self.here.position);
-        let operands = [a, b].map(|it| self.bitcast(it, ty.unsigned()));
-        let call = |it: &[String]| format!("job->compute(job, {position}, {})", it.join(", "));
-        let bits = match operands.iter().map(Value::scalar).collect::<Option<Vec<_>>>() {
-            Some(it) => {
-                Value::uniform(ty.unsigned(), format!("({}){}", c_type(ty.unsigned()), call(&it)))
-            }
-            None => {
-                let (results, active) = (self.lane_results(ty.unsigned()), self.active());
-                let body = |it: &[String]| format!("{results}.lanes[lane] = {};", call(it));
-                let code = self.for_each_lane(&active, &operands, false, body);
-                self.line(&code);
-                Value::varying(ty.unsigned(), format!("{results}.all"))
-            }
-        };
-        self.bitcast(&bits, ty)
     }
 
     /// Declares vectors to be filled lane by lane, and gives the C for the `k`th.

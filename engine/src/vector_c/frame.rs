@@ -8,14 +8,15 @@
 //!     for each of its 4 parts:    restore them, and run to the end
 //! ```
 
-use super::layout::{Layout, Profile};
+use super::layout::Layout;
 use super::memory::{MARGIN, element_type};
 use super::paths::{Label, Path, State};
 use super::printer::{Output, PLACE, Printer, c, declare};
+use super::profile::Profile;
 use super::value::{Part, Value, c_type};
 use super::{ENTRY, Printed};
 use crate::ir::{CompareOp, Literal, Space, Ty};
-use crate::lanes::{ArrayInfo, BLOCKS, Input, Inst, Reg, SIDES, THREADS};
+use crate::lanes::{ArrayInfo, BLOCKS, Cut, Input, Inst, Reg, SIDES, THREADS};
 
 /// Each pass learns something, but a program can be built to teach little at a time.
 const MAX_PASSES: usize = 100;
@@ -39,7 +40,7 @@ impl Printer<'_> {
     }
 
     fn body(&mut self) {
-        let sides = Layout::loop_order(self.program.cooperative);
+        let sides = self.layout.loop_order();
         let (around_regions, in_regions) = sides.split_at(self.program.cooperative.into());
         for &side in around_regions {
             c!(self, "{} {{", self.side_loop(side));
@@ -173,10 +174,11 @@ impl Printer<'_> {
         let scratch_bytes = self.arguments();
         let arguments = std::mem::take(&mut self.out.text);
         let source = format!(
-            "{}\nvoid {ENTRY}(const Job *job) {{\n{arguments}{body}    FINISH_STREAMING();\n}}\n",
+            "{}\nvoid {ENTRY}(Job *job) {{\n{arguments}{body}    job->credit = credit;\n}}\n",
             self.prelude()
         );
-        let printed = Printed { source, extent: self.layout.batch.extent, scratch_bytes };
+        let cut = if self.layout.by_blocks { Cut::BetweenBlocks } else { Cut::Anywhere };
+        let printed = Printed { source, extent: self.layout.batch.extent, cut, scratch_bytes };
         (printed, Profile(self.out.usage))
     }
 
@@ -235,7 +237,8 @@ impl Printer<'_> {
         for side in (0..SIDES).filter(|&side| side == BLOCKS || !self.program.cooperative) {
             c!(self, "const i64 start{side} = job->start[{side}], end{side} = job->end[{side}];");
         }
-        self.line("const flag is_streaming = job->is_streaming;");
+        self.line("const flag is_large = job->is_large;");
+        self.line("i64 credit = job->credit;");
         self.line("u32 fuel = 4096;");
         scratch
     }

@@ -1,13 +1,6 @@
 //! How many threads a batch has, and where each lane is.
 
-use super::flow::Flow;
-use crate::ir::Space;
-use crate::lanes::{BLOCKS, Inst, Program, SIDES, Tiling};
-
-/// Enough independent vectors to hide the latency of most instructions.
-pub const USUAL_COUNT: usize = 4;
-/// Past this many bytes of local arrays a thread, a batch's would not stay in the cache.
-const MAX_LOCAL_BYTES: u64 = 64 << 10;
+use crate::lanes::{BLOCKS, Cut, Program, SIDES, Tiling};
 
 /// A processor's vector registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,7 +22,24 @@ impl Grid {
     }
 }
 
+/// The kind of batch that is wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Batch {
+    /// The most that it may have, or 0 for a single thread.
+    pub vectors: usize,
+    /// Whether a block is finished before the next begins, in place of a row of the grid.
+    pub by_blocks: bool,
+}
+
+impl Batch {
+    /// Enough independent vectors to hide the latency of most instructions.
+    pub fn usual(program: &Program) -> Batch {
+        Batch { vectors: 4, by_blocks: program.cooperative }
+    }
+}
+
 pub struct Layout {
+    pub by_blocks: bool,
     pub width: usize,
     /// The vectors in a batch. The last may have lanes to spare.
     pub count: usize,
@@ -40,15 +50,15 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// With at most `count` vectors in a batch, or for 0 a single thread.
-    pub fn new(program: &Program, vectors: Vectors, Grid(blocks): Grid, count: usize) -> Layout {
+    pub fn new(program: &Program, vectors: Vectors, Grid(blocks): Grid, wanted: Batch) -> Layout {
         let (width, cooperative) = (vectors.width, program.cooperative);
-        let lanes = (count * width).max(1);
+        let lanes = (wanted.vectors * width).max(1);
         let granule = [width.min(lanes), 1, 1, 1];
-        let spanned = if cooperative { [1; 3] } else { blocks };
-        let batch = Tiling::new(program.threads, spanned, lanes, false, granule);
+        let spanned = if wanted.by_blocks { [1; 3] } else { blocks };
+        let batch = Tiling::new(program.threads, spanned, lanes, Cut::Anywhere, granule);
         Layout {
             width,
+            by_blocks: wanted.by_blocks,
             count: batch.lanes.div_ceil(width),
             block_axis: Tiling::block_axis(blocks),
             parts: if cooperative { batch.batches() as usize } else { 1 },
@@ -77,75 +87,7 @@ impl Layout {
     }
 
     /// The sides from the outermost loop to the innermost.
-    pub fn loop_order(cooperative: bool) -> [usize; SIDES] {
-        if cooperative { [BLOCKS, 3, 2, 0] } else { [3, 2, BLOCKS, 0] }
+    pub fn loop_order(&self) -> [usize; SIDES] {
+        if self.by_blocks { [BLOCKS, 3, 2, 0] } else { [3, 2, BLOCKS, 0] }
     }
-}
-
-/// What one instruction turned out to need.
-#[derive(Clone, Copy, Default)]
-pub struct Usage {
-    /// The vector registers that one vector of the batch has in use.
-    pub registers: usize,
-    pub is_varying: bool,
-    /// Whether it goes to memory lane by lane.
-    pub is_scattered: bool,
-}
-
-/// The usage of each instruction that can be reached.
-pub struct Profile(pub Vec<Option<Usage>>);
-
-impl Profile {
-    /// The vectors that a batch should have, or 0 if single threads would be quicker.
-    pub fn best_count(&self, program: &Program, flow: &Flow, vectors: Vectors) -> usize {
-        let locals = program.arrays.iter().filter(|array| array.space == Space::Local);
-        let local_bytes: u64 = locals.map(|it| it.elements * it.dtype.size() as u64).sum();
-        if local_bytes > MAX_LOCAL_BYTES || self.favours_scalars(program, flow, vectors) {
-            return 0;
-        }
-        let deepest = self.used().map(|(at, _)| flow.depth(at)).max().unwrap_or(0);
-        let hottest = || self.used().filter(|&(at, _)| flow.depth(at) == deepest);
-        let registers = hottest().map(|(_, usage)| usage.registers).max().unwrap_or(0).max(1);
-        let diverges = hottest().any(|(at, usage)| is_divergent(&program.code[at], usage));
-        // Some spilling costs less than waiting for results. Long code has enough to overlap as
-        // it is, and lanes that leave a loop early wait for the whole batch.
-        let most = match self.used().filter(|(_, usage)| usage.is_varying).count() {
-            1500.. => 1,
-            300.. => 2,
-            _ if deepest == 0 || diverges => USUAL_COUNT,
-            _ => 2 * USUAL_COUNT,
-        };
-        1 << (vectors.registers * 3 / 2 / registers).clamp(1, most).ilog2()
-    }
-
-    fn used(&self) -> impl Iterator<Item = (usize, Usage)> {
-        self.0.iter().enumerate().filter_map(|(at, usage)| Some((at, (*usage)?)))
-    }
-
-    /// Compares rough counts of cycles a thread. Vectors lose where they do little but gather.
-    fn favours_scalars(&self, program: &Program, flow: &Flow, vectors: Vectors) -> bool {
-        let leaves_loop = |&(at, usage): &(usize, Usage)| {
-            let target = program.code[at].target().map(|it| it as usize - 1);
-            is_divergent(&program.code[at], usage)
-                && target.is_some_and(|last| matches!(program.code[last], Inst::Jump { .. }))
-        };
-        let uneven: Vec<_> = self
-            .used()
-            .filter(leaves_loop)
-            .filter_map(|(at, _)| Some(flow.loops[at]?.top))
-            .collect();
-        let (mut in_vectors, mut in_scalars) = (0.0, 0.0);
-        for (at, usage) in self.used() {
-            let weight = 16_f64.powi(flow.depth(at).min(4) as i32);
-            let is_uneven = flow.loops[at].is_some_and(|it| uneven.contains(&it.top));
-            let lane = if usage.is_scattered { 1.5 } else { 0.5 / vectors.width as f64 };
-            in_vectors += weight * lane * if is_uneven { 1.6 } else { 1.0 };
-            in_scalars += weight * if program.code[at].synchronises() { 4.0 } else { 0.3 };
-        }
-        in_scalars < in_vectors
-    }
-}
-
-fn is_divergent(inst: &Inst, usage: Usage) -> bool {
-    matches!(inst, Inst::Branch { .. }) && usage.is_varying
 }

@@ -1,15 +1,19 @@
 //! Loads and stores. As in the executor, no index can reach outside its array, even with the
 //! kernel's own checks turned off. For an affine index that costs one test a batch.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::printer::{Printer, c};
 use super::value::{Affine, Form, Term, Value, c_type};
 use super::windows::{self, Row, Window};
 use crate::ir::{CompareOp, DType, Space, Ty};
+use crate::lanes::Inst;
 
 /// The unused elements before and after a shared or local array, which let a window hang over.
 pub const MARGIN: i64 = 128;
+
+/// Of the loads from one array.
+const MOST_PREFETCHES: usize = 6;
 
 /// The C type of an array's elements.
 pub fn element_type(dtype: DType) -> &'static str {
@@ -73,7 +77,7 @@ impl Printer<'_> {
         let gather = self.indexed("gather", array, index, None);
         let loaded = match self.cover(array, index, false) {
             None => {
-                self.usage.is_scattered = true;
+                self.note_scattering(array, index);
                 gather
             }
             Some(covered) => {
@@ -83,11 +87,46 @@ impl Printer<'_> {
                     let code = self.blend(&covered, &bits, windows);
                     c!(self, "    AT({vector}, {result} = {code});");
                 }
+                self.prefetch(array, &covered, &bits);
                 c!(self, "}} else EACH({result} = edge_{gather});");
                 result
             }
         };
         self.bitcast(&Value::varying(bits.ty, loaded), ty)
+    }
+
+    fn note_scattering(&mut self, array: usize, index: &Value) {
+        let is_global = self.program.arrays[array].space == Space::Global;
+        self.usage.is_scattered = !index.form.is_uniform();
+        self.usage.is_strided = is_global && matches!(index.form, Form::Affine(_));
+    }
+
+    /// Asks early for what later batches of the row will load. The processor's own guesses fall
+    /// behind where there are several streams, and stop at each page.
+    fn prefetch(&mut self, array: usize, covered: &Covered, bits: &Bits) {
+        let (info, code) = (&self.program.arrays[array], &self.program.code);
+        let is_load =
+            |it: &&Inst| matches!(**it, Inst::Load { array: it, .. } if it as usize == array);
+        let [earlier, all] =
+            [&code[..self.here.position], code].map(|it| it.iter().filter(is_load).count());
+        // Among a stencil's many loads, a few reach each of its rows.
+        let is_chosen = earlier % all.div_ceil(MOST_PREFETCHES) == 0;
+        if info.space != Space::Global || !is_chosen || self.flow.depth(self.here.position) > 1 {
+            return;
+        }
+        let size = info.dtype.size() as i64;
+        let lines: BTreeSet<_> = (covered.windows.iter().flatten())
+            .filter(|window| !window.is_one_element())
+            .flat_map(|window| {
+                let (start, row) =
+                    ((window.start - covered.rows[&window.row].1) * size, window.row);
+                [start, start + self.layout.width as i64 * size - 1].map(|byte| (row, byte / 64))
+            })
+            .collect();
+        let calls = lines.iter().map(|(row, line)| {
+            format!("PREFETCH({} + {}, {}); ", bits.pointer, covered.rows[row].0, line * 64)
+        });
+        c!(self, "    if (is_large) {{ {}}}", calls.collect::<String>());
     }
 
     fn blend(&mut self, covered: &Covered, bits: &Bits, windows: &[Window]) -> String {
@@ -127,15 +166,16 @@ impl Printer<'_> {
         let value = self.vector(&value);
         let scatter = self.indexed("scatter", array, index, Some(&value));
         let Some(covered) = self.cover(array, index, true) else {
-            self.usage.is_scattered = !index.form.is_uniform();
+            self.note_scattering(array, index);
             return c!(self, "EACH({scatter});");
         };
         if let Some(address) = self.streamed(array, &covered, &bits) {
-            let active = self.active();
+            let (active, ty) = (self.active(), c_type(bits.ty));
             let idle = self.not(&active);
-            let tests = [covered.test.clone(), format!("!{}", self.any(&idle))].join(" && ");
-            c!(self, "if (is_streaming && {tests} && (__SIZE_TYPE__)({address}) % 16 == 0) {{");
-            c!(self, "    EACH(stream_{}({address} + k * WIDTH, {value}));", bits.element);
+            let is_partial = self.any(&idle);
+            let (test, active) = (&covered.test, self.vector(&active));
+            c!(self, "if (credit > 0 && {test} && (__SIZE_TYPE__)({address}) % 16 == 0) {{");
+            c!(self, "    STREAM({ty}, {address}, {value}, {is_partial}, {active})");
             self.line("} else");
         }
         c!(self, "if (LIKELY({})) {{", covered.test);

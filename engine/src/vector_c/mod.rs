@@ -27,14 +27,16 @@ mod layout;
 mod memory;
 mod paths;
 mod printer;
+mod profile;
 mod value;
 mod windows;
 
-use crate::lanes::{Program, SIDES};
+use crate::lanes::{Cut, Program, SIDES};
 use flow::Flow;
+use layout::{Batch, Layout};
 pub use layout::{Grid, Vectors};
-use layout::{Layout, Profile};
 use printer::Printer;
+use profile::Profile;
 
 /// The function that the source defines. `prelude/scalars.h` describes its argument.
 pub const ENTRY: &str = "kiln_run";
@@ -46,6 +48,8 @@ pub struct Printed {
     pub source: String,
     /// A batch's length on each side. Boxes of threads run best in multiples of it.
     pub extent: [usize; SIDES],
+    /// Where those boxes may end.
+    pub cut: Cut,
     /// What each core needs for shared and local arrays, and for values that cross a barrier.
     pub scratch_bytes: u64,
 }
@@ -59,32 +63,48 @@ pub enum Unprintable {
     TooLong,
 }
 
-pub fn print(program: &Program, vectors: Vectors, grid: Grid) -> Result<Printed, Unprintable> {
-    print_batches(program, vectors, grid, None)
+/// The form that is likeliest to be quickest. Where that mostly goes to memory lane by lane, one
+/// that runs a thread at a time follows it.
+pub fn print(program: &Program, vectors: Vectors, grid: Grid) -> Result<Vec<Printed>, Unprintable> {
+    let flow = flow_of(program)?;
+    let attempt = |batch| attempt(program, &flow, &Layout::new(program, vectors, grid, batch));
+    let usual = Batch::usual(program);
+    let (mut printed, profile) = attempt(usual)?;
+    let best = profile.best_batch(program, &flow, vectors);
+    if best != usual {
+        printed = attempt(best)?.0;
+    }
+    let mut forms = vec![printed];
+    if best.vectors > 0 && profile.is_mostly_scattered(&flow, vectors) {
+        forms.push(attempt(Batch { vectors: 0, ..best })?.0);
+    }
+    Ok(forms)
 }
 
-/// As [`print`]. A batch has `count` vectors if that is given, or for 0 a single thread.
+/// The form with at most `count` vectors in a batch, whether or not that suits the program.
+#[cfg(test)]
 pub fn print_batches(
     program: &Program,
     vectors: Vectors,
     grid: Grid,
-    count: Option<usize>,
+    count: usize,
 ) -> Result<Printed, Unprintable> {
-    if program.spins {
-        return Err(Unprintable::Spins);
+    let batch = Batch { vectors: count, ..Batch::usual(program) };
+    Ok(attempt(program, &flow_of(program)?, &Layout::new(program, vectors, grid, batch))?.0)
+}
+
+fn flow_of(program: &Program) -> Result<Flow, Unprintable> {
+    match program.code.len() {
+        _ if program.spins => Err(Unprintable::Spins),
+        ..=MAX_INSTRUCTIONS => Ok(Flow::of(program)),
+        _ => Err(Unprintable::TooLong),
     }
-    if program.code.len() > MAX_INSTRUCTIONS {
-        return Err(Unprintable::TooLong);
-    }
-    let flow = Flow::of(program);
-    let attempt = |count| {
-        let layout = Layout::new(program, vectors, grid, count);
-        Printer::new(program, &flow, &layout).print().ok_or(Unprintable::TooLong)
-    };
-    let first = count.unwrap_or(layout::USUAL_COUNT);
-    let (printed, profile): (_, Profile) = attempt(first)?;
-    match count.unwrap_or_else(|| profile.best_count(program, &flow, vectors)) {
-        best if best == first => Ok(printed),
-        best => Ok(attempt(best)?.0),
-    }
+}
+
+fn attempt(
+    program: &Program,
+    flow: &Flow,
+    layout: &Layout,
+) -> Result<(Printed, Profile), Unprintable> {
+    Printer::new(program, flow, layout).print().ok_or(Unprintable::TooLong)
 }

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
-use super::layout::Usage;
 use super::printer::{Printer, c};
+use super::profile::Usage;
 use super::value::{Shape, Value};
 use crate::lanes::{Inst, Program, Reg};
 

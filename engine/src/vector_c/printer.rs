@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexSet;
 
 use super::flow::Flow;
-use super::layout::{Layout, Usage};
+use super::layout::Layout;
 use super::paths::{Held, Label, Path, State};
+use super::profile::Usage;
 use super::value::{Affine, Form, Part, Shape, Term, Value, c_type};
 use crate::ir::Ty;
 use crate::lanes::{BLOCKS, Dest, Input, Program, Reg, SIDES, THREADS};

@@ -44,13 +44,6 @@ impl Executable {
         }
     }
 
-    /// What the operation at a position in the program gives for one lane's operands.
-    pub fn compute(&self, position: usize, a: u64, b: u64) -> u64 {
-        let Inst::Compute { operation, .. } = self.program.code[position] else { return 0 };
-        // SAFETY: The operator is for this processor.
-        unsafe { (self.steps[position].1.scalar)(a, b, a, &operation) }
-    }
-
     pub fn updater(&self, array: usize, update: Update) -> Updater {
         atomics::find(update, self.program.arrays[array].dtype.widened())
     }

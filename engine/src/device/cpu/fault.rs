@@ -1,7 +1,7 @@
 //! Chooses which of a launch's faults to report, so that it is the same one on every run.
 
 use crate::ir::record::{FaultId, fault_word};
-use crate::lanes::Corner;
+use crate::lanes::{Corner, Program};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Fault {
@@ -13,6 +13,18 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// `place` has the program's axes.
+    pub fn new(
+        program: &Program,
+        id: FaultId,
+        place: Corner,
+        values: [u64; 2],
+        barriers: u64,
+    ) -> Fault {
+        let [thread, block] = [place.thread, place.block].map(|axes| program.oriented(axes));
+        Fault { id, place: Corner { thread, block }, values, barriers }
+    }
+
     /// The fault in the lowest block, and there of the lowest thread. But one before a barrier
     /// comes first, as it may have caused those after it.
     pub fn first(earlier: Option<Fault>, later: Option<Fault>) -> Option<Fault> {

@@ -104,11 +104,12 @@ impl Cpu {
                 "KILN_CPU_TIER is `{setting}`; make it `executor` or `native`, or unset it"
             ))
         })?;
-        let (Kernel { executable, build }, grid) = (&mut self.kernels[kernel], Grid::of(blocks));
+        let Kernel { executable, build } = &mut self.kernels[kernel];
         let is_empty = blocks.contains(&0) || executable.program.threads.contains(&0);
         if tier == Some(Tier::Executor) || is_empty {
             return Ok(());
         }
+        let grid = Grid::of(executable.program.oriented(blocks));
         build.take_if(|build| build.grid() != grid);
         let build = build.get_or_insert_with(|| {
             Build::of(&executable.program, self.isa, grid, self.cache_folder.clone())

@@ -18,7 +18,7 @@ use super::watch::{self, Watch};
 use crate::array::{ArrayError, HostArray};
 use crate::device::{DeviceError, Tier};
 use crate::ir::{DType, Geometry, Literal, Space};
-use crate::lanes::{BLOCKS, Program, SIDES, Tiling};
+use crate::lanes::{BLOCKS, Cut, Program, SIDES, Tiling};
 
 /// Wider batches spend less on dispatch, and narrower ones keep their registers in the L1 cache.
 const LANES: usize = 2048;
@@ -45,6 +45,7 @@ pub fn launch(
     Arguments { blocks, arrays, scalars }: Arguments<'_, '_>,
     cores: usize,
 ) -> Result<Tier, DeviceError> {
+    let blocks = executable.program.oriented(blocks);
     let (program, native) = (&*executable.program, build.and_then(|it| it.ready()));
     let threads = Geometry { threads: program.threads, blocks }.thread_count();
     let is_tiny =
@@ -52,11 +53,17 @@ pub fn launch(
     let cores = if is_tiny { 1 } else { cores };
     // Several batches a core let the cores even out.
     let share = if cores == 1 { u64::MAX } else { threads / (cores as u64 * 4) };
-    let (lanes, granule) = match native {
-        Some(native) => (share.min(NATIVE_LANES as u64) as usize, native.extent),
-        None => (executor_lanes(program, share), [1; SIDES]),
+    let (lanes, cut, granule) = match native {
+        Some(native) => {
+            native.count_launch();
+            (share.min(NATIVE_LANES as u64) as usize, native.cut, native.extent)
+        }
+        None if program.cooperative => {
+            (executor_lanes(program, share), Cut::BetweenBlocks, [1; SIDES])
+        }
+        None => (executor_lanes(program, share), Cut::AfterLongRow, [1; SIDES]),
     };
-    let tiling = Tiling::new(program.threads, blocks, lanes, program.cooperative, granule);
+    let tiling = Tiling::new(program.threads, blocks, lanes, cut, granule);
     let cores = tiling.batches().min(cores as u64) as usize;
     let globals = arrays.iter_mut().map(|array| Elements {
         start: array.padded_bytes_mut().as_mut_ptr(),
@@ -177,8 +184,9 @@ impl Run<'_> {
         let mut fault = if ready().is_none() { self.interpret(&mut core, &arrays)? } else { None };
         if let Some(native) = ready() {
             // SAFETY: The build is this launch's, which borrows the global arrays mutably.
-            let mut caller =
-                unsafe { Caller::new(native, executable, &self.tiling, &arrays, self.scalars) }?;
+            let mut caller = unsafe {
+                Caller::new(native, &executable.program, &self.tiling, &arrays, self.scalars)
+            }?;
             while let Some(batch) = self.claim(&mut core) {
                 caller.run(batch, &mut core.watch);
                 self.end_after(batch, caller.fault);
@@ -243,8 +251,9 @@ impl Run<'_> {
         core.claimed.next().filter(|&it| it < self.end.load(Relaxed) && !core.watch.says_stop())
     }
 
+    /// With exchanged axes, a later batch may have the fault that is to be reported.
     fn end_after(&self, batch: u64, fault: Option<Fault>) {
-        if fault.is_some() {
+        if fault.is_some() && self.executable.program.lane_axis == 0 {
             self.end.fetch_min(self.tiling.end_of_blocks(batch), Relaxed);
         }
     }

@@ -98,26 +98,56 @@ INLINE void put_u64(u64 *to, u64v a) {
     INLINE void put_some_##E(E *to, u32v a, flagv some) { put_some_##U((U *)to, a, some); }
 PUT_SIGNED(i8, u8) PUT_SIGNED(i16, u16)
 
+#define PREFETCH(address, offset) __builtin_prefetch((const char *)(address) + (offset) + 2048)
+
 // A store that does not first read its cache line. It goes in parts of 16 bytes, which is all the
 // alignment that NumPy gives.
+typedef i64 Part __attribute__((vector_size(16)));
+INLINE void stream_part(Part *to, Part part) {
+#if defined __x86_64__ && defined __clang__
+    __builtin_nontemporal_store(part, to);
+#elif defined __x86_64__
+    __builtin_ia32_movntdq(to, part);
+#else
+    *to = part;
+#endif
+}
 INLINE void stream_u32(u32 *to, u32v a) {
-#ifdef __x86_64__
-    typedef i64 Part __attribute__((vector_size(16)));
     union { u32v all; Part parts[WIDTH / 4]; } value = {a};
-    UNROLLED for (int part = 0; part < WIDTH / 4; part++) {
-#ifdef __clang__
-        __builtin_nontemporal_store(value.parts[part], (Part *)to + part);
-#else
-        __builtin_ia32_movntdq((Part *)to + part, value.parts[part]);
-#endif
-    }
-#else
-    put_u32(to, a);
-#endif
+    UNROLLED for (int part = 0; part < WIDTH / 4; part++) stream_part((Part *)to + part, value.parts[part]);
 }
 INLINE void stream_u64(u64 *to, u64v a) {
     stream_u32((u32 *)to, (u32v)a.low);
     stream_u32((u32 *)to + WIDTH, (u32v)a.high);
+}
+
+// Mixing such stores with plain ones in a cache line is very slow. So a batch with idle lanes
+// streams each line in which it has none, as the batches beside it do.
+#define STREAM_SOME(T) COLD void stream_some_##T(T *to, const T *values, const u32 *active) { \
+    for (u32 start = 0, end; start < COUNT * WIDTH; start = end) { \
+        end = min_u32(COUNT * WIDTH, start + (64 - (__SIZE_TYPE__)(to + start) % 64) / sizeof(T)); \
+        u64 lanes = (active[start / WIDTH] | (u64)active[start / WIDTH + 1] << WIDTH) >> start % WIDTH; \
+        for (u32 at = 2; at <= 16 / WIDTH; at++) lanes |= (u64)active[start / WIDTH + at] << (at * WIDTH - start % WIDTH); \
+        const u32 all = (1u << (end - start)) - 1; \
+        if ((lanes & all) == all) { \
+            for (u32 at = start; at < end; at += 16 / sizeof(T)) stream_part((Part *)(to + at), *(const Part *)(values + at)); \
+        } else { \
+            for (u32 at = start; at < end; at++) if (lanes >> (at - start) & 1) to[at] = values[at]; \
+        } \
+    } \
+}
+STREAM_SOME(u32) STREAM_SOME(u64)
+
+// Streaming ends for good once such batches have used up the credit that whole ones earn.
+#define STREAM(T, to, value, is_partial, active) if (RARE(is_partial)) { \
+    T##v values[COUNT]; \
+    u32 bits[COUNT + 4] = {0}; \
+    EACH(values[k] = value, bits[k] = bits_of(active)); \
+    stream_some_##T(to, (const T *)values, bits); \
+    credit -= 16; \
+} else { \
+    EACH(stream_##T(to + k * WIDTH, value)); \
+    credit++; \
 }
 
 INLINE u32v counting_u32(void) { return LANEWISE(u32v, WIDTH, lane); }

@@ -26,8 +26,8 @@ struct Job {
     const u64 *scalars;
     void *scratch;
     u32 grid[3], block[3], start[4], end[4];
-    flag is_streaming;
-    u64 (*compute)(const Job *, u32 instruction, u64 a, u64 b);
+    flag is_large;
+    i64 credit;
     void (*fault)(const Job *, u32 fault, const u32 place[4], u64 a, u64 b, u64 barriers);
     flag (*should_stop)(const Job *);
 };
@@ -89,9 +89,3 @@ LOGIC(flag) UNARY(not, flag, !a) SELECT(flag, flag, c ? a : b)
 INTEGER(i32, 31) INTEGER(u32, 31) INTEGER(i64, 63) INTEGER(u64, 63) FLOAT(f32, f) FLOAT(f64, )
 BITCAST(f32, i32) BITCAST(f32, u32) BITCAST(i32, f32) BITCAST(u32, f32)
 BITCAST(f64, i64) BITCAST(f64, u64) BITCAST(i64, f64) BITCAST(u64, f64)
-
-#ifdef __x86_64__
-#define FINISH_STREAMING() __builtin_ia32_sfence()
-#else
-#define FINISH_STREAMING()
-#endif

@@ -222,8 +222,8 @@ impl<'a> Machine<'a> {
         for lane in self.active.lanes() {
             // SAFETY: The values are `I64` registers, which have every active lane.
             let values = values.map(|source| unsafe { source.lane::<u64>(lane) });
-            let (place, barriers) = (self.tile.locate(self.corner, lane), self.barriers);
-            let fault = Fault { id, place, values, barriers };
+            let place = self.tile.locate(self.corner, lane);
+            let fault = Fault::new(&self.executable.program, id, place, values, self.barriers);
             self.fault = Fault::first(self.fault, Some(fault));
         }
     }

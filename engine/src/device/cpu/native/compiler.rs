@@ -31,19 +31,22 @@ const OPTIONS: &[&str] = &[
     "-fPIC",
 ];
 
-pub fn build(printed: &Printed, isa: Isa, folder: Option<PathBuf>) -> Result<Native, DeviceError> {
-    let options = [OPTIONS, isa.compiler_options()].concat();
-    let key = cache::key_of(&[std::env::consts::ARCH, &options.join(" "), &printed.source]);
+pub fn build(forms: &[Printed], isa: Isa, folder: Option<PathBuf>) -> Result<Native, DeviceError> {
+    let options = &[OPTIONS, isa.compiler_options()].concat();
     let private = folder.clone().filter(|folder| cache::make_private(folder).is_ok());
-    let work = private.unwrap_or_else(std::env::temp_dir);
+    let work = &private.unwrap_or_else(std::env::temp_dir);
     let mut cache = BuildCache::new(folder);
-    let built = cache.build(key, &System { source: &printed.source, options, work: &work })?;
-    Native::new(Arc::clone(cache.program(built.program)?), printed)
+    let libraries = forms.iter().map(|Printed { source, .. }| {
+        let key = cache::key_of(&[std::env::consts::ARCH, &options.join(" "), source]);
+        let built = cache.build(key, &System { source, options, work })?;
+        cache.program(built.program).cloned()
+    });
+    Native::new(forms, libraries.collect::<Result<_, _>>()?)
 }
 
 struct System<'a> {
     source: &'a str,
-    options: Vec<&'a str>,
+    options: &'a [&'a str],
     /// Where files can be made that no one else can change.
     work: &'a Path,
 }
@@ -54,7 +57,7 @@ impl System<'_> {
         let usual = ["cc", "clang", "gcc"].map(OsString::from).into_iter().filter(|_| has_tools());
         for name in chosen.clone().map_or(usual.collect(), |name| vec![name]) {
             let mut command = Command::new(&name);
-            command.args(&self.options).args(["-x", "c", "-", "-o"]).arg(output);
+            command.args(self.options).args(["-x", "c", "-", "-o"]).arg(output);
             command.args(cfg!(unix).then_some("-lm"));
             match command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()
             {

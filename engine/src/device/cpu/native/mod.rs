@@ -3,6 +3,7 @@
 
 mod call;
 mod compiler;
+mod trial;
 
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
@@ -104,8 +105,8 @@ impl Build {
     /// A build with `count` vectors a batch, whether or not that suits the program.
     #[cfg(test)]
     pub fn with_batches(program: &Arc<Program>, isa: Isa, grid: Grid, count: usize) -> Arc<Build> {
-        let printed = vector_c::print_batches(program, isa.vectors(), grid, Some(count)).ok();
-        let native = printed.map(|it| compiler::build(&it, isa, None).unwrap());
+        let printed = vector_c::print_batches(program, isa.vectors(), grid, count).ok();
+        let native = printed.map(|it| compiler::build(&[it], isa, None).unwrap());
         let (program, outcome) = (program.clone(), Ok(native).into());
         Arc::new(Build { program, isa, grid, folder: None, heat: 0.into(), outcome })
     }

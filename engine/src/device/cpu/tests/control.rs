@@ -185,31 +185,11 @@ fn random_kernels_agree_with_the_reference() {
         };
         let mut expected = arrays();
         reference::run(&module, &mut expected);
-        for (isa, cores) in Isa::available().into_iter().zip([3, 1, 1]) {
+        let native = (seed < 40).then(|| (Way::native(seed as usize), 2));
+        for (way, cores) in Way::executors().into_iter().zip([3, 1, 1]).chain(native) {
             let mut actual = arrays();
-            run_on(isa, cores, &module, &mut actual);
-            assert!(actual[1].bytes() == expected[1].bytes(), "seed {seed} differs on {isa:?}");
-        }
-    }
-}
-
-#[test]
-fn indices_out_of_range_leave_other_elements_alone() {
-    for (dtype, ty) in [(DType::U8, Ty::I32), (DType::I32, Ty::I64), (DType::I64, Ty::I32)] {
-        for (scale, offset) in [(1, -70), (0, i32::MIN), (0, 100), (100_003, -5), (-1, 120)] {
-            let mut module = module([50, 1, 1], [6, 1, 1]);
-            let [input, output] =
-                [0, 100].map(|len| add_array(&mut module, Space::Global, dtype, &[len]));
-            let index = mul_add(thread_id(), int(scale), int(offset)).cast(ty);
-            let value = Expr::load(place(input, index.clone()), dtype.widened());
-            let value = value.binary(BinaryOp::Max, Expr::int(dtype.widened(), 9));
-            module.kernels[0].body = vec![store(output, index, value)];
-            let output = run(&module).remove(1);
-            for at in 0..100 {
-                let is_stored = (0..300).any(|id| id * scale + offset == at);
-                assert_eq!(output.get(at as usize).is_true(), is_stored);
-            }
-            assert!(output.padded_bytes()[output.bytes().len()..].iter().all(|&byte| byte == 0));
+            run_on(way, cores, &module, &mut actual);
+            assert!(actual[1].bytes() == expected[1].bytes(), "seed {seed} differs on {way:?}");
         }
     }
 }

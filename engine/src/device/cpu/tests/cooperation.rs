@@ -48,30 +48,37 @@ fn blocks_in_one_batch_have_their_own_memory_and_votes() {
 fn atomics_of_every_type_lose_no_update() {
     use AtomicOp::*;
     const THREADS: i32 = 100 * 700;
-    for ty in [Ty::I32, Ty::U32, Ty::I64, Ty::U64, Ty::F32, Ty::F64] {
+    let types = [Ty::I32, Ty::U32, Ty::I64, Ty::U64, Ty::F32, Ty::F64];
+    for (turn, ty) in types.into_iter().enumerate() {
         let ops = [(Add, BinaryOp::Add), (Min, BinaryOp::Min), (Max, BinaryOp::Max)];
         let bitwise = [(And, BinaryOp::BitAnd), (Or, BinaryOp::BitOr), (Xor, BinaryOp::BitXor)];
+        let (mut module, mut before, mut after) =
+            (module([100, 1, 1], [700, 1, 1]), vec![], vec![]);
         for (op, meaning) in ops.into_iter().chain(bitwise.into_iter().filter(|_| ty.is_int())) {
             for (bins, keeps_old) in [(1, false), (1, true), (7, false), (7, true)] {
-                let mut module = module([100, 1, 1], [700, 1, 1]);
                 let array = add_array(&mut module, Space::Global, ty.dtype(), &[bins as u64]);
                 let old = keeps_old.then(|| module.add_var("old", ty));
                 let value = mul_add(remainder(thread_id(), 9), int(8), int(-28)).cast(ty);
-                let at = place(array, remainder(thread_id(), bins));
-                module.kernels[0].body = vec![atomic(op.clone(), at, value, old)];
+                let at =
+                    place(array, if bins == 1 { int(0) } else { remainder(thread_id(), bins) });
+                module.kernels[0].body.push(atomic(op.clone(), at, value, old));
                 let mut expected = vec![Literal::int(ty, 5); bins as usize];
-                let mut arrays = [array_of(ty.dtype(), expected.clone())];
-                run_on(Isa::widest(), 4, &module, &mut arrays);
+                before.push(expected.clone());
                 for id in 0..THREADS {
                     let element = &mut expected[(id % bins) as usize];
                     *element =
                         meaning.apply(*element, Literal::I32(id % 9 * 8 - 28).cast(ty)).unwrap();
                 }
-                assert_eq!(
-                    arrays[0].bytes(),
-                    array_of(ty.dtype(), expected).bytes(),
-                    "{op:?} {ty}"
-                );
+                after.push(expected);
+            }
+        }
+        for way in [Way::Executor(Isa::widest()), Way::native(0), Way::native(1 + turn % 3)] {
+            let mut arrays: Vec<_> =
+                before.iter().map(|it| array_of(ty.dtype(), it.clone())).collect();
+            run_on(way, 4, &module, &mut arrays);
+            for (at, (array, expected)) in arrays.iter().zip(&after).enumerate() {
+                let expected = array_of(ty.dtype(), expected.clone());
+                assert_eq!(array.bytes(), expected.bytes(), "update {at} of {ty} on {way:?}");
             }
         }
     }

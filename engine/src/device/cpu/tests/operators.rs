@@ -15,77 +15,97 @@ fn awkward_values(ty: Ty) -> Vec<Literal> {
     values
 }
 
-/// Checks an expression of two operands on each pair, if it is valid for their type. The operands
-/// are varying in one launch, and uniform in another.
-fn check(pairs: &[[Literal; 2]], make: &dyn Fn(Expr, Expr) -> Expr) {
-    let (ty, count) = (pairs[0][0].ty(), pairs.len() as u32);
-    let [in_lanes, in_turn] = [count, 1].map(|blocks| {
-        let mut module = module([1; 3], [blocks, 1, 1]);
-        let counter = module.add_var("i", Ty::I32);
-        let index = thread_id().binary(BinaryOp::Add, module.read(counter));
-        let mut array = |ty: Ty| add_array(&mut module, Space::Global, ty.dtype(), &[count.into()]);
-        let [a, b] = [(); 2].map(|()| Expr::load(place(array(ty), index.clone()), ty));
-        let value = make(a, b);
-        let body = vec![store(array(value.ty), index, value)];
-        module.kernels[0].body = vec![count_to(counter, int((count / blocks) as i32), body)];
-        module
-    });
-    let example = make(pairs[0][0].into(), pairs[0][1].into());
-    if validate(&in_lanes).is_err() || crate::emit::lacks(None, &example).is_some() {
-        return;
-    }
-    for (isa, module) in
-        Isa::available().into_iter().flat_map(|it| [(it, &in_lanes), (it, &in_turn)])
+type Make = Box<dyn Fn(Expr, Expr) -> Expr>;
+
+fn every_operator() -> Vec<Make> {
+    use BinaryOp::*;
+    use CompareOp::*;
+    let mut all = Vec::<Make>::new();
+    for op in [Add, Sub, Mul, WrappingAdd, WrappingSub, WrappingMul, Div, Rem, FloorDiv, FloorMod]
+        .into_iter()
+        .chain([
+            Pow, Shl, Shr, LongShl, LongShr, BitAnd, BitOr, BitXor, And, Or, Min, Max, WrapIndex,
+        ])
     {
-        let [a, b] = [0, 1].map(|side| array_of(ty.dtype(), pairs.iter().map(|pair| pair[side])));
-        let result = module.arrays[ArrayId::new(2)].dtype;
-        let mut arrays = [a, b, HostArray::zeros(result, &[count.into()]).unwrap()];
-        run_on(isa, 1, module, &mut arrays);
-        let [_, _, results] = arrays;
-        for (at, &[a, b]) in pairs.iter().enumerate() {
-            let (expr, actual) = (make(a.into(), b.into()), results.get(at));
-            let Some(expected) = evaluate(&expr, &|_| None) else { continue };
-            let are_nan = actual.as_f64().is_nan() && expected.as_f64().is_nan();
-            assert!(
-                actual.bits() == expected.bits() || are_nan,
-                "{expr:?} is {actual}, not {expected}, on {isa:?}"
-            );
-        }
+        all.push(Box::new(move |a, b| a.binary(op, b)));
     }
+    // A constant on the right gets code of its own.
+    for (op, right) in
+        [(Div, 7), (Rem, 8), (FloorDiv, 8), (FloorMod, 7), (LongShl, 9), (LongShr, 70)]
+    {
+        all.push(Box::new(move |a, b| a.binary(op, Expr::int(b.ty, right))));
+    }
+    for op in [Eq, Ne, Lt, Le, Gt, Ge] {
+        all.push(Box::new(move |a, b| a.compare(op, b)));
+    }
+    for op in [UnaryOp::Neg, UnaryOp::Not, UnaryOp::Invert] {
+        all.push(Box::new(move |a, _| Expr::unary(op, a)));
+    }
+    for to in TYPES {
+        all.push(Box::new(move |a, _| a.cast(to)));
+        all.push(Box::new(move |a, _| a.bitcast(to)));
+    }
+    for &function in MathFn::ALL {
+        all.push(Box::new(move |a, b| Expr::math(function, [a, b][..function.arity()].to_vec())));
+    }
+    all
+}
+
+/// A kernel that reads `count` pairs, and stores what each operator gives in an array of its own.
+fn kernel(ty: Ty, count: u32, blocks: u32, operators: &[Make]) -> Module {
+    let mut module = module([1; 3], [blocks, 1, 1]);
+    let counter = module.add_var("i", Ty::I32);
+    let index = thread_id().binary(BinaryOp::Add, module.read(counter));
+    let mut array = |ty: Ty| add_array(&mut module, Space::Global, ty.dtype(), &[count.into()]);
+    let [a, b] = [(); 2].map(|()| Expr::load(place(array(ty), index.clone()), ty));
+    let values = operators.iter().map(|make| make(a.clone(), b.clone()));
+    let body = values.map(|value| store(array(value.ty), index.clone(), value)).collect();
+    module.kernels[0].body = vec![count_to(counter, int((count / blocks) as i32), body)];
+    module
 }
 
 #[test]
 fn operators_give_their_defined_values() {
-    use BinaryOp::*;
-    use CompareOp::*;
     for ty in TYPES {
         let values = awkward_values(ty);
         let pairs: Vec<_> =
             values.iter().flat_map(|&a| values.iter().map(move |&b| [a, b])).collect();
-        for op in
-            [Add, Sub, Mul, WrappingAdd, WrappingSub, WrappingMul, Div, Rem, FloorDiv, FloorMod]
-                .into_iter()
-                .chain([
-                    Pow, Shl, Shr, LongShl, LongShr, BitAnd, BitOr, BitXor, And, Or, Min, Max,
-                    WrapIndex,
-                ])
-        {
-            check(&pairs, &|a, b| a.binary(op, b));
-        }
-        for op in [Eq, Ne, Lt, Le, Gt, Ge] {
-            check(&pairs, &|a, b| a.compare(op, b));
-        }
-        for op in [UnaryOp::Neg, UnaryOp::Not, UnaryOp::Invert] {
-            check(&pairs, &|a, _| Expr::unary(op, a));
-        }
-        for to in TYPES {
-            check(&pairs, &|a, _| a.cast(to));
-            check(&pairs, &|a, _| a.bitcast(to));
-        }
-        for &function in MathFn::ALL {
-            check(&pairs, &|a, b| Expr::math(function, [a, b][..function.arity()].to_vec()));
+        let mut operators = every_operator();
+        operators.retain(|make| {
+            let example = make(values[0].into(), values[0].into());
+            validate(&kernel(ty, 1, 1, std::slice::from_ref(make))).is_ok()
+                && crate::emit::lacks(None, &example).is_none()
+        });
+        // The operands are varying in one launch, and uniform in the other.
+        let count = pairs.len() as u32;
+        let [in_lanes, in_turn] = [count, 1].map(|blocks| kernel(ty, count, blocks, &operators));
+        let executors =
+            Way::executors().into_iter().flat_map(|it| [(it, &in_lanes), (it, &in_turn)]);
+        for (way, module) in executors.chain(Way::natives().into_iter().map(|it| (it, &in_lanes))) {
+            let operands = [0, 1].map(|side| array_of(ty.dtype(), pairs.iter().map(|it| it[side])));
+            let results = module.arrays.iter().skip(2);
+            let results = results.map(|(_, it)| HostArray::zeros(it.dtype, &it.shape).unwrap());
+            let mut arrays: Vec<_> = operands.into_iter().chain(results).collect();
+            run_on(way, 1, module, &mut arrays);
+            for (make, results) in operators.iter().zip(&arrays[2..]) {
+                for (at, &[a, b]) in pairs.iter().enumerate() {
+                    let (expr, actual) = (make(a.into(), b.into()), results.get(at));
+                    let Some(expected) = evaluate(&expr, &|_| None) else { continue };
+                    let are_nan = actual.as_f64().is_nan() && expected.as_f64().is_nan();
+                    assert!(
+                        actual.bits() == expected.bits() || are_nan || breaks_rule(&expr, b),
+                        "{expr:?} is {actual}, not {expected}, on {way:?}"
+                    );
+                }
+            }
         }
     }
+}
+
+/// The plain shifts take only a count below the width.
+fn breaks_rule(expr: &Expr, count: Literal) -> bool {
+    matches!(expr.kind, ExprKind::Binary(BinaryOp::Shl | BinaryOp::Shr, _))
+        && count.bits() >= count.ty().bits().into()
 }
 
 #[test]
