@@ -57,7 +57,7 @@ impl Declared {
     }
 }
 
-/// Nothing where NumPy would truncate, warn or raise.
+/// Nothing where NumPy would truncate, wrap or warn.
 fn cast(value: Literal, dtype: DType) -> Option<Literal> {
     let cast = value.cast(dtype.widened());
     let bits = 8 * dtype.size() as u32;

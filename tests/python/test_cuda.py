@@ -51,16 +51,34 @@ def test_repeated_calls_convert_as_the_first_did(engine, monkeypatch):
             store[1, 1](out, x, 200)
             store[1, 1](out, x=x)
             assert list(out) == [kind(x), 7]
-    for wrong in [(ints, 1, 256), (ints, 1, -1), (ints, 2**31, 1)]:
+    for given, wrapped in [((1, 256), [1, 0]), ((1, -1), [1, 255]), ((2**32 - 1, 1), [-1, 1])]:
         store[1, 1](ints, 1, 1)
-        with pytest.raises(OverflowError):
-            store[1, 1](*wrong)
+        store[1, 1](ints, *given)
+        assert list(ints) == wrapped
     with pytest.raises(TypeError, match="multiple values for argument 'x'"):
         store[1, 1](ints, 1, x=1)
     if engine == "in-process":
         monkeypatch.setattr(store, "_prepare", None)
     store[1, 1](small=255, x=-5, out=ints)
     assert list(ints) == [-5, 255]
+
+
+def test_a_kernels_exception_keeps_its_class_if_python_has_it():
+    class OwnError(Exception):
+        pass
+
+    words = "too: big"
+
+    @cuda.jit
+    def check(which):
+        if which == 1:
+            raise KeyError(words)
+        raise OwnError("mine")
+
+    with pytest.raises(KeyError, match="too: big"):
+        check[1, 1](1)
+    with pytest.raises(kiln.KilnError, match="OwnError: mine"):
+        check[1, 1](2)
 
 
 def test_signatures_convert_and_refuse():

@@ -8,6 +8,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from . import _capture, _link
 from ._errors import ShortcutFailure, from_engine
 from ._gather import Compilable, Gathered
@@ -37,6 +39,11 @@ def sizes(given: Any, what: str) -> Sizes:
         )
     x, y, z, *_ = *whole, 1, 1
     return x, y, z
+
+
+def _converted(number: Any, dtype: Any) -> Any:
+    """An integer that does not fit wraps, as in Numba."""
+    return np.asarray(number).astype(dtype)[()] if isinstance(number, int) else dtype.type(number)
 
 
 def _no_shortcut(grid: object, args: object) -> Any:
@@ -89,7 +96,9 @@ class Kernel(Compilable):
             gathered = self._gathered = Gathered(self)
             self._shortcut = _no_shortcut
         if declared is not None:
-            args = [value if dtype is None else dtype.type(value) for value, dtype in declared]
+            args = [
+                value if dtype is None else _converted(value, dtype) for value, dtype in declared
+            ]
         return gathered, Arguments(gathered.names, [*args, *gathered.arrays])
 
     def _invocation(

@@ -40,11 +40,28 @@ fn parameters(intrinsic: Intrinsic) -> (&'static [&'static str], usize) {
     }
 }
 
+/// The array into which one of NumPy's math functions is to write: `np.sin(x, out)`.
+fn take_out(intrinsic: Intrinsic, arguments: &mut Arguments<'_>) -> Option<View> {
+    let Intrinsic::Numeric(Numeric::Math(function, Flavour::NumPy)) = intrinsic else {
+        return None;
+    };
+    let given = &mut arguments.positional;
+    let named = arguments.keywords.pop_if(|it| matches!(it, ("out", _, Value::Array(_))));
+    let is_spare = given.len() == function.arity() + 1;
+    match named
+        .map(|it| it.2)
+        .or_else(|| given.pop_if(|it| is_spare && matches!(it, Value::Array(_))))
+    {
+        Some(Value::Array(view)) => Some(view),
+        _ => None,
+    }
+}
+
 impl<'a> Lowerer<'a> {
     pub(super) fn builtin(
         &mut self,
         intrinsic: Intrinsic,
-        arguments: Arguments<'a>,
+        mut arguments: Arguments<'a>,
         call: &'a ast::ExprCall,
     ) -> Lowering<Value<'a>> {
         let span = arguments.span;
@@ -72,6 +89,11 @@ impl<'a> Lowerer<'a> {
             return self.map(span, arguments.positional, |this, values| {
                 this.numeric(span, Numeric::Extreme(op), values)
             });
+        }
+        if let Some(out) = take_out(intrinsic, &mut arguments) {
+            self.require_writable(span, &out)?;
+            let result = self.builtin(intrinsic, arguments, call)?;
+            return self.store_array(span, &out, result).map(|()| Value::Array(out));
         }
         let (names, required) = parameters(intrinsic);
         let values = self.arrange(name, names, arguments)?;

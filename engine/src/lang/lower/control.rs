@@ -152,9 +152,10 @@ impl<'a> Lowerer<'a> {
             }
             other => (other.and_then(Ast::as_name_expr), &[][..]),
         };
-        let text = match (class.map(|it| &it.id), arguments, &raise.cause) {
+        let arguments = self.in_order(arguments)?;
+        let text = match (class.map(|it| &it.id), &arguments[..], &raise.cause) {
             (Some(class), [], None) => format!("{class}: the kernel raised it"),
-            (Some(class), [Ast::StringLiteral(text)], None) => format!("{class}: {}", text.value),
+            (Some(class), [Value::Text(text)], None) => format!("{class}: {text}"),
             _ => {
                 return self.fail(
                     self.span,
