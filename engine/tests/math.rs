@@ -3,6 +3,7 @@
 use std::f64::consts::FRAC_PI_2;
 
 use kiln_engine::array::HostArray;
+use kiln_engine::device::Tier;
 use kiln_engine::ir::{DType, Literal};
 use kiln_engine::launch::files::write_npy;
 use kiln_engine::run::{Event, Job, Session};
@@ -216,6 +217,27 @@ fn check_accuracy(device: usize, precision: Precision) {
 #[test]
 fn math_on_cpu_is_accurate() {
     [FLOAT32, FLOAT64].into_iter().for_each(|precision| check_accuracy(0, precision));
+}
+
+#[test]
+fn math_on_cpu_has_the_same_bits_in_both_tiers() {
+    let names = FUNCTIONS.map(|it| it.0);
+    for precision in [FLOAT32, FLOAT64] {
+        let arguments = precision.arguments(500, true);
+        let [executor, native] = [Tier::Executor, Tier::Native].map(|tier| {
+            let mut session = Session::new();
+            session.set_cpu_tier(Some(tier));
+            // The C compiler is slow on one very long kernel.
+            let rows = |names| evaluate(&mut session, "cpu", precision.dtype, names, &arguments);
+            names.chunks(8).flat_map(rows).collect::<Vec<_>>()
+        });
+        for ((name, executor), native) in names.iter().zip(executor).zip(native) {
+            for ((pair, a), b) in arguments.iter().zip(executor).zip(native) {
+                let is_same = a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan();
+                assert!(is_same, "{name} of {pair:?} is {a:e} or {b:e} in {}", precision.dtype);
+            }
+        }
+    }
 }
 
 #[test]

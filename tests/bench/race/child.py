@@ -28,7 +28,6 @@ def _peak_bytes() -> int:
 
 
 def _median_milliseconds(launch: Callable[[], object]) -> float:
-    launch()
     times: list[float] = []
     while len(times) < LEAST_LAUNCHES or sum(times) < SECONDS_A_TURN:
         start = time.perf_counter()

@@ -22,6 +22,8 @@ class Contender:
 
 _STANDARD = [it.name for it in STANDARD]
 _NATIVE = {"KILN_DEVICE": "cpu", "KILN_CPU_TIER": "native"}
+# Unbound, two OpenMP threads may be left spinning on one core.
+_OPENMP = {"OMP_PROC_BIND": "true"}
 
 ROSTER = {
     it.name: it
@@ -34,13 +36,15 @@ ROSTER = {
         Contender("kiln-1-core", "kiln_forms", COMPUTE_BOUND, _NATIVE, cores=1),
         Contender("kiln-2-cores", "kiln_forms", COMPUTE_BOUND, _NATIVE, cores=2),
         Contender("numpy", "numpy_forms"),
-        *Contender("numba", "numba_forms").and_fast(),
+        *Contender("numba", "numba_forms", environment=_OPENMP).and_fast(),
         # Fast math is Taichi's default, so these two count on both sides.
         Contender("taichi", "taichi_forms", _STANDARD),
         Contender("taichi-fields", "taichi_forms", _STANDARD, {"RACE_FIELDS": "1"}),
         *Contender("warp", "warp_forms", _STANDARD).and_fast(),
         *Contender("pocl", "opencl_forms").and_fast(),
-        Contender("memory", "memory_forms", STREAMING),
-        Contender("memory-non-temporal", "memory_forms", STREAMING, {"RACE_NON_TEMPORAL": "1"}),
+        Contender("memory", "memory_forms", STREAMING, _OPENMP),
+        Contender(
+            "memory-non-temporal", "memory_forms", STREAMING, _OPENMP | {"RACE_NON_TEMPORAL": "1"}
+        ),
     ]
 }

@@ -37,5 +37,4 @@ class Scores:
         return self.time(workload, over) / self.time(workload, under)
 
     def mean_ratio(self, workloads: Iterable[str], over: Side, under: Side) -> float:
-        logs = [math.log(self.ratio(it, over, under)) for it in workloads if it in self.workloads]
-        return math.exp(statistics.fmean(logs)) if logs else math.nan
+        return math.exp(statistics.fmean(math.log(self.ratio(it, over, under)) for it in workloads))
