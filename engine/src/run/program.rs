@@ -30,7 +30,7 @@ pub struct Stage {
     pub print_slot: Option<usize>,
     /// The part's, for a queued launch that outlives the program.
     pub faults: Arc<Arena<Fault>>,
-    /// Whether it can fault before it has saved its state, which later stages trust unchecked.
+    /// Whether it can fault before another stage, whose own checks may have been dropped for its.
     pub must_be_checked: bool,
 }
 
@@ -53,6 +53,15 @@ pub struct Effect {
 
 /// The value of each constant of each part, in one launch.
 pub type Constants = Vec<Vec<Option<Literal>>>;
+
+/// The stage after which nothing runs, if there is sure to be one.
+fn last_stage(steps: &[Step]) -> Option<usize> {
+    match steps.last()? {
+        Step::Launch(steps) => last_stage(steps),
+        Step::Run(stage) => Some(*stage),
+        _ => None,
+    }
+}
 
 impl Program {
     /// `device_part` has the stages of the device's side.
@@ -95,11 +104,8 @@ impl Program {
                     slot.filter(|&slot| uses.iter().any(|it| it.slot == slot))
                 });
                 let scalars = interface.scalars;
-                let saves = |used: &Use| {
-                    used.writes
-                        && slots[used.slot].as_ref().is_some_and(|it| it.role == Role::Saved)
-                };
-                let must_be_checked = fault_slot.is_some() && uses.iter().any(saves);
+                let must_be_checked =
+                    fault_slot.is_some() && last_stage(&plan.steps) != Some(number);
                 let faults = Arc::clone(&faults);
                 let stage = Stage {
                     part: at,
