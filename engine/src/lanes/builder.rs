@@ -4,12 +4,16 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::known::{Known, Recipe};
 use super::scopes::{self, Scopes};
 use super::{
-    ArrayInfo, Dest, Input, Inst, Operation, Program, Reg, Register, Slot, Update, Width, spin,
+    ArrayInfo, Dest, Input, Inst, Operation, Program, Reg, Register, Slot, Update, cells,
+    orientation, spin,
 };
 use crate::ir::analysis::Interface;
-use crate::ir::{ArrayId, ConstantId, Kernel, Literal, Module, Role, Space, Stmt, Ty, VarId};
+use crate::ir::{
+    ArrayId, ConstantId, Geometry, Kernel, Literal, Module, Role, Space, Stmt, Ty, VarId,
+};
 
 /// Helpers are inlined, so a short script can ask for any amount of code.
 const MAX_INSTRUCTIONS: usize = 1 << 21;
@@ -47,10 +51,13 @@ pub fn lower(module: &Module, kernel: &Kernel) -> Result<Program, TooLarge> {
     };
     let mut builder = Builder {
         module,
+        geometry: kernel.geometry,
         arrays: used().map(|&(id, _)| id).collect(),
         scalars: interface.scalars,
         program,
-        free: Default::default(),
+        known: Known::default(),
+        literals: FxHashMap::default(),
+        effort: 0,
         inputs: FxHashMap::default(),
         labels: vec![0],
         depth: 0,
@@ -66,19 +73,13 @@ pub fn lower(module: &Module, kernel: &Kernel) -> Result<Program, TooLarge> {
     }
     builder.place(0);
     let mut program = builder.finish();
-    super::orientation::orient(&mut program);
+    orientation::orient(&mut program);
+    cells::assign(&mut program);
     Ok(program)
 }
 
 /// A place in the code that may not have been reached yet.
 pub type Label = u32;
-
-/// A register that an expression's value is in. A temporary one is freed by its one use.
-#[derive(Clone, Copy)]
-pub struct Value {
-    pub reg: Reg,
-    pub temporary: bool,
-}
 
 /// A variable's register, and the first slot whose lanes can still read it.
 #[derive(Clone, Copy)]
@@ -89,11 +90,14 @@ pub struct Home {
 
 pub struct Builder<'a> {
     pub module: &'a Module,
+    pub geometry: Geometry,
     pub scalars: Vec<ConstantId>,
     pub arrays: Vec<ArrayId>,
     pub program: Program,
-    /// Unused cells of each width. The latest is taken first, as it is the likeliest in cache.
-    free: [Vec<u32>; 3],
+    pub known: Known,
+    pub literals: FxHashMap<Reg, Literal>,
+    /// The instructions asked for, with those that turned out needless.
+    pub effort: usize,
     inputs: FxHashMap<Input, Reg>,
     labels: Vec<u32>,
     /// The slots in use.
@@ -110,10 +114,14 @@ pub struct Builder<'a> {
 
 impl Builder<'_> {
     pub fn is_too_large(&self) -> bool {
-        self.program.code.len() > MAX_INSTRUCTIONS
+        self.program.code.len().max(self.effort / 4) > MAX_INSTRUCTIONS
     }
 
     pub fn emit(&mut self, inst: Inst) {
+        inst.dest().into_iter().for_each(|dest| self.known.note_write(dest.reg));
+        if inst.synchronises() {
+            self.known.forget_all();
+        }
         self.program.code.push(inst);
     }
 
@@ -133,56 +141,42 @@ impl Builder<'_> {
         self.depth += count;
         self.program.slots = self.program.slots.max(self.depth);
         self.skip = end;
-        inner(self, slot, end);
+        self.apart(|this| inner(this, slot, end));
         (self.depth, self.skip) = (slot, outer);
         self.place(end);
         self.emit(Inst::Resume { slot, empty: outer });
     }
 
-    /// A register in `cell`, or in a new one.
-    fn new_register(&mut self, ty: Ty, cell: Option<u32>) -> Reg {
-        let cell = cell.unwrap_or_else(|| {
-            self.program.cells.push(Width::of(ty));
-            self.program.cells.len() as u32 - 1
-        });
-        self.program.registers.push(Register { ty, cell });
+    /// Runs `inner`, whose results not every later lane will have.
+    pub fn apart(&mut self, inner: impl FnOnce(&mut Self)) {
+        let mark = self.known.mark();
+        inner(self);
+        self.known.forget_since(mark);
+    }
+
+    /// A register, whose cell is chosen at the end.
+    pub fn allocate(&mut self, ty: Ty) -> Reg {
+        self.program.registers.push(Register { ty, cell: 0 });
         Reg(self.program.registers.len() as u32 - 1)
     }
 
-    pub fn allocate(&mut self, ty: Ty) -> Reg {
-        let cell = self.free[Width::of(ty) as usize].pop();
-        self.new_register(ty, cell)
-    }
-
-    pub fn free(&mut self, reg: Reg) {
-        let Register { ty, cell } = self.program.registers[reg.0 as usize];
-        self.free[Width::of(ty) as usize].push(cell);
-    }
-
-    /// The register of a value that the next instruction reads for the last time.
-    pub fn consume(&mut self, value: Value) -> Reg {
-        if value.temporary {
-            self.free(value.reg);
-        }
-        value.reg
-    }
-
-    pub fn input(&mut self, input: Input) -> Value {
-        let reg = self.inputs.get(&input).copied().unwrap_or_else(|| {
-            let ty = match input {
+    pub fn input(&mut self, input: Input) -> Reg {
+        self.inputs.get(&input).copied().unwrap_or_else(|| {
+            let reg = self.allocate(match input {
                 Input::Literal(value) => value.ty(),
                 Input::Scalar(_, ty) => ty,
                 _ => Ty::I32,
-            };
-            let reg = self.new_register(ty, None);
+            });
+            if let Input::Literal(value) = input {
+                self.literals.insert(reg, value);
+            }
             self.inputs.insert(input, reg);
             self.program.inputs.push((reg, input));
             reg
-        });
-        Value { reg, temporary: false }
+        })
     }
 
-    pub fn int(&mut self, ty: Ty, value: u64) -> Value {
+    pub fn int(&mut self, ty: Ty, value: u64) -> Reg {
         self.input(Input::Literal(Literal::int(ty, value.into())))
     }
 
@@ -203,34 +197,43 @@ impl Builder<'_> {
         Dest { reg: home.reg, keep: (home.depth.min(self.depth), self.depth) }
     }
 
-    /// Emits the instruction that `make` gives for `into`, or for a new temporary.
+    /// Emits the instruction that `make` gives for `into`, or for a new register, unless one has
+    /// the result of its `recipe` already.
     pub fn produce(
         &mut self,
         ty: Ty,
+        recipe: Option<Recipe>,
         into: Option<Dest>,
         make: impl FnOnce(Dest) -> Inst,
-    ) -> Value {
+    ) -> Reg {
+        if let Some(found) = recipe.and_then(|recipe| self.known.find(recipe)) {
+            return self.deliver(found, into);
+        }
         let dest = into.unwrap_or_else(|| self.allocate(ty).into());
         self.emit(make(dest));
-        Value { reg: dest.reg, temporary: into.is_none() }
+        recipe.into_iter().for_each(|recipe| self.known.add(recipe, dest.reg));
+        dest.reg
     }
 
-    pub fn compute(&mut self, operation: Operation, values: &[Value], into: Option<Dest>) -> Value {
-        let mut operands = [values[0].reg; 3];
-        for (operand, &value) in operands.iter_mut().zip(values) {
-            *operand = self.consume(value);
+    pub fn compute(&mut self, operation: Operation, values: &[Reg], into: Option<Dest>) -> Reg {
+        let operands = std::array::from_fn(|at| *values.get(at).unwrap_or(&values[0]));
+        if let Some(value) = self.folded(operation, operands) {
+            return self.deliver(value, into);
         }
-        self.produce(operation.result, into, |dest| Inst::Compute { operation, dest, operands })
+        let recipe = Some(Recipe::Compute(operation, operands));
+        self.produce(operation.result, recipe, into, |dest| Inst::Compute {
+            operation,
+            dest,
+            operands,
+        })
     }
 
-    /// `value` itself, or its copy in `into`.
-    pub fn deliver(&mut self, value: Value, into: Option<Dest>) -> Value {
-        let Some(dest) = into else { return value };
-        let from = self.consume(value);
-        if from != dest.reg {
-            self.emit(Inst::Copy { dest, from });
-        }
-        Value { reg: dest.reg, temporary: false }
+    /// `from` itself, or its copy in `into`.
+    pub fn deliver(&mut self, from: Reg, into: Option<Dest>) -> Reg {
+        self.effort += 1;
+        let Some(dest) = into.filter(|dest| dest.reg != from) else { return from };
+        self.emit(Inst::Copy { dest, from });
+        dest.reg
     }
 
     fn finish(mut self) -> Program {

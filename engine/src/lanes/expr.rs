@@ -3,28 +3,29 @@
 use std::mem::replace;
 use std::rc::Rc;
 
-use super::builder::{Builder, Home, Value};
-use super::{Dest, Input, Inst, Op, Operation, scopes};
+use super::builder::{Builder, Home};
+use super::known::Recipe;
+use super::{Dest, Input, Inst, Op, Operation, Reg, scopes};
 use crate::ir::{
     BinaryOp, Builtin, CompareOp, Expr, ExprKind, FunctionId, Origin, Place, Space, Stmt, StmtKind,
     Ty,
 };
 
 impl Builder<'_> {
-    pub fn value(&mut self, expr: &Expr) -> Value {
+    pub fn value(&mut self, expr: &Expr) -> Reg {
         self.expr(expr, None)
     }
 
     /// Lowers `expr`, leaving its value in `into` if there is one. Only the last instruction
     /// writes `into`, so the expression may read it.
-    pub fn expr(&mut self, expr: &Expr, into: Option<Dest>) -> Value {
+    pub fn expr(&mut self, expr: &Expr, into: Option<Dest>) -> Reg {
         let value = match &expr.kind {
             ExprKind::Literal(value) => self.input(Input::Literal(*value)),
             ExprKind::Constant(id) => self.input(match self.module.constants[*id].origin {
                 Origin::Fixed(value) => Input::Literal(value),
                 _ => Input::Scalar(self.scalars.iter().take_while(|&it| it != id).count(), expr.ty),
             }),
-            ExprKind::Var(var) => Value { reg: self.vars[var].reg, temporary: false },
+            ExprKind::Var(var) => self.vars[var].reg,
             ExprKind::Builtin(builtin, axis) => match builtin {
                 Builtin::ThreadIndex => self.input(Input::ThreadIndex(*axis)),
                 Builtin::BlockIndex => self.input(Input::BlockIndex(*axis)),
@@ -52,13 +53,13 @@ impl Builder<'_> {
         self.deliver(value, into)
     }
 
-    fn eager(&mut self, op: Op, expr: &Expr, into: Option<Dest>) -> Value {
+    fn eager(&mut self, op: Op, expr: &Expr, into: Option<Dest>) -> Reg {
         let operands = expr.operands();
         let values: Vec<_> = operands.iter().map(|operand| self.value(operand)).collect();
         self.compute(Operation::new(op, operands[operands.len() - 1].ty, expr.ty), &values, into)
     }
 
-    pub fn binary(&mut self, op: BinaryOp, [left, right]: &[Expr; 2], into: Option<Dest>) -> Value {
+    pub fn binary(&mut self, op: BinaryOp, [left, right]: &[Expr; 2], into: Option<Dest>) -> Reg {
         let ty = left.ty;
         let operation = |op, wraps| Operation { op, ty, result: ty, wraps };
         let fused = match (plain(op), factors(left), factors(right)) {
@@ -81,17 +82,17 @@ impl Builder<'_> {
     }
 
     /// `a and b` if `when` is true, and `a or b` if not.
-    fn short_circuit(&mut self, when: bool, [a, b]: &[Expr; 2]) -> Value {
+    fn short_circuit(&mut self, when: bool, [a, b]: &[Expr; 2]) -> Reg {
         let result = self.home(Ty::Bool);
         self.assign(result, a);
         self.region(1, |this, slot, end| {
             this.emit(Inst::Branch { condition: result.reg, when, slot, none: end });
             this.assign(result, b);
         });
-        Value { reg: result.reg, temporary: true }
+        result.reg
     }
 
-    fn lazy_select(&mut self, [condition, yes, no]: &[Expr; 3]) -> Value {
+    fn lazy_select(&mut self, [condition, yes, no]: &[Expr; 3]) -> Reg {
         let result = self.zeroed_home(yes.ty);
         self.either(
             condition,
@@ -100,10 +101,10 @@ impl Builder<'_> {
             },
             |this| this.assign(result, no),
         );
-        Value { reg: result.reg, temporary: true }
+        result.reg
     }
 
-    fn call(&mut self, function: FunctionId, arguments: &[Expr]) -> Value {
+    fn call(&mut self, function: FunctionId, arguments: &[Expr]) -> Reg {
         let function = &self.module.functions[function];
         let returns = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Return(_));
         let returns_early = function.body.iter().any(|stmt| !returns(stmt) && stmt.any(&returns));
@@ -112,7 +113,7 @@ impl Builder<'_> {
             false => self.home(function.result),
         };
         if self.is_too_large() {
-            return Value { reg: result.reg, temporary: true };
+            return result.reg;
         }
         // An argument may call this function too, so none is bound until all are known.
         let mut values = Vec::new();
@@ -120,7 +121,7 @@ impl Builder<'_> {
             let assigns = |stmt: &Stmt| stmt.assigned() == Some(param);
             values.push(if function.body.iter().any(|stmt| stmt.any(&assigns)) {
                 let reg = self.allocate(argument.ty);
-                Value { temporary: true, ..self.expr(argument, Some(reg.into())) }
+                self.expr(argument, Some(reg.into()))
             } else {
                 self.value(argument)
             });
@@ -128,8 +129,8 @@ impl Builder<'_> {
         let scopes = Rc::new(scopes::find(&function.body, &function.params));
         let caller = (replace(&mut self.scopes, scopes), self.function.replace(result));
         let bind = |this: &mut Self| {
-            for (&param, value) in function.params.iter().zip(&values) {
-                this.vars.insert(param, Home { reg: value.reg, depth: this.depth });
+            for (&param, &reg) in function.params.iter().zip(&values) {
+                this.vars.insert(param, Home { reg, depth: this.depth });
             }
         };
         if returns_early {
@@ -142,25 +143,23 @@ impl Builder<'_> {
             self.block(&function.body);
         }
         (self.scopes, self.function) = caller;
-        for value in values {
-            self.consume(value);
-        }
-        Value { reg: result.reg, temporary: true }
+        result.reg
     }
 
-    fn load(&mut self, place: &Place, ty: Ty, into: Option<Dest>) -> Value {
+    fn load(&mut self, place: &Place, ty: Ty, into: Option<Dest>) -> Reg {
         let (array, index) = self.element(place);
-        let index = self.consume(index);
+        let is_fixed = !self.program.arrays[array as usize].written;
+        let recipe = is_fixed.then_some(Recipe::Load(array, index));
         let load = |dest| Inst::Load { array, index, dest };
         if ty != Ty::Bool {
-            return self.produce(ty, into, load);
+            return self.produce(ty, recipe, into, load);
         }
-        let values = [self.produce(Ty::I32, None, load), self.int(Ty::I32, 0)];
+        let values = [self.produce(Ty::I32, recipe, None, load), self.int(Ty::I32, 0)];
         self.compute(Operation::new(Op::Compare(CompareOp::Ne), Ty::I32, ty), &values, into)
     }
 
     /// The array's position in the program, and the element's position in the batch's memory.
-    pub fn element(&mut self, place: &Place) -> (u32, Value) {
+    pub fn element(&mut self, place: &Place) -> (u32, Reg) {
         const MUL_ADD: Operation = Operation::new(Op::MulAdd, Ty::I32, Ty::I32);
         let position = self.arrays.iter().take_while(|&&id| id != place.array).count();
         let array = &self.module.arrays[place.array];
@@ -186,7 +185,7 @@ impl Builder<'_> {
         (position as u32, index)
     }
 
-    pub fn converted(&mut self, expr: &Expr, ty: Ty) -> Value {
+    pub fn converted(&mut self, expr: &Expr, ty: Ty) -> Reg {
         let value = self.value(expr);
         let cast = Operation::new(Op::Cast, expr.ty, ty);
         if expr.ty == ty { value } else { self.compute(cast, &[value], None) }

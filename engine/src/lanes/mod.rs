@@ -19,7 +19,9 @@
 //! running a program gives the same bits.
 
 mod builder;
+mod cells;
 mod expr;
+mod known;
 mod orientation;
 mod program;
 mod scopes;

@@ -12,7 +12,7 @@
 //!     y[j] = last
 //! ```
 //!
-//! This matters beyond saving registers. Lanes that are inactive in a variable's own block never
+//! Lanes that are inactive in a variable's own block never
 //! read it, so assigning `d` above needs no mask.
 
 use rustc_hash::FxHashMap;

@@ -3,36 +3,57 @@
 use std::rc::Rc;
 
 use super::builder::{Builder, Home, Label};
-use super::{Inst, Slot, Update, spin};
+use super::{Input, Inst, Slot, Update, spin};
+use crate::ir::analysis::{unrolled_rounds, unrolled_size};
 use crate::ir::{
     AtomicOp, BinaryOp, Counter, Expr, ExprKind, Place, Stmt, StmtKind, Ty, UnaryOp, VarId,
+    walk_block,
 };
+
+/// The most expression nodes that a loop is written out to. Longer code is slow to build.
+const MAX_UNROLLED: usize = 1200;
 
 impl Builder<'_> {
     pub fn block(&mut self, block: &[Stmt]) {
         let scopes = Rc::clone(&self.scopes);
-        for stmt in block {
+        for (at, stmt) in block.iter().enumerate() {
             let events = scopes.get(&std::ptr::from_ref(stmt));
             for &(var, zeroed) in events.iter().flat_map(|events| &events.opened) {
                 let ty = self.module.vars[var].ty;
                 let home = if zeroed { self.zeroed_home(ty) } else { self.home(ty) };
                 self.vars.insert(var, home);
             }
-            let closed = events.map_or(&[][..], |events| &events.closed);
+            if self.unroll(&block[..=at]).is_some() {
+                continue;
+            }
             if matches!(stmt.kind, StmtKind::Loop { .. }) {
                 // Lanes that have left the loop, and wait in its first slot, are done with these.
-                for var in closed {
+                for var in events.iter().flat_map(|events| &events.closed) {
                     self.vars.entry(*var).and_modify(|home| home.depth += 1);
                 }
             }
             self.stmt(stmt);
-            for var in closed {
-                self.free(self.vars[var].reg);
-            }
             if matches!(stmt.kind, StmtKind::Return(_)) {
                 break;
             }
         }
+    }
+
+    /// Writes out each round of the block's last statement, if that is a short loop over a counter.
+    fn unroll(&mut self, block: &[Stmt]) -> Option<()> {
+        let stmt = block.last()?;
+        let StmtKind::Loop { counter: Some(counter), body, .. } = &stmt.kind else { return None };
+        let size = unrolled_size(self.module, self.geometry, block)?;
+        let rounds = unrolled_rounds(self.module, self.geometry, block)?;
+        if size > MAX_UNROLLED || stmt.synchronises() || self.program.spins {
+            return None;
+        }
+        for value in rounds {
+            let home = Home { reg: self.input(Input::Literal(value)), depth: self.depth };
+            self.vars.insert(counter.var, home);
+            self.block(body);
+        }
+        Some(())
     }
 
     pub fn assign(&mut self, home: Home, value: &Expr) {
@@ -48,7 +69,7 @@ impl Builder<'_> {
             StmtKind::Store(place, value) => {
                 let (array, index) = self.element(place);
                 let ty = if value.ty == Ty::Bool { Ty::I32 } else { value.ty };
-                let [index, value] = [index, self.converted(value, ty)].map(|it| self.consume(it));
+                let value = self.converted(value, ty);
                 self.emit(Inst::Store { array, index, value });
             }
             StmtKind::Atomic { op, place, value, old } => self.atomic(op, place, value, *old),
@@ -83,12 +104,10 @@ impl Builder<'_> {
             StmtKind::Fence => self.emit(Inst::Fence),
             StmtKind::Vote { result, condition } => {
                 let condition = self.value(condition);
-                let condition = self.consume(condition);
                 self.emit(Inst::Vote { dest: self.dest(self.vars[result]), condition });
             }
             StmtKind::Fault { fault, values } => {
                 let values = values.each_ref().map(|value| self.converted(value, Ty::I64));
-                let values = values.map(|value| self.consume(value));
                 self.emit(Inst::Fault { fault: *fault, values });
             }
             StmtKind::Comment(_) => {}
@@ -112,7 +131,6 @@ impl Builder<'_> {
             _ => (condition, true),
         };
         let condition = self.value(condition);
-        let condition = self.consume(condition);
         self.emit(Inst::Branch { condition, when, slot, none });
     }
 
@@ -126,7 +144,7 @@ impl Builder<'_> {
             let (swap, second) = (this.label(), this.label());
             this.branch(condition, slot, second);
             this.skip = swap;
-            then(this);
+            this.apart(then);
             this.place(swap);
             this.emit(Inst::Swap { slot, empty: end });
             this.place(second);
@@ -143,6 +161,8 @@ impl Builder<'_> {
             self.vars.insert(counter.var, home);
             (counter, home.reg)
         });
+        self.expect_changes(body);
+        counter.iter().for_each(|&(_, reg)| self.known.note_write(reg));
         self.region(2, |this, slot, end| {
             let (top, next) = (this.label(), this.label());
             let continues = has_continue(body);
@@ -152,7 +172,7 @@ impl Builder<'_> {
             }
             this.skip = if continues { next } else { end };
             this.loops.push(slot);
-            this.block(body);
+            this.apart(|this| this.block(body));
             this.loops.pop();
             this.skip = end;
             this.place(next);
@@ -166,12 +186,22 @@ impl Builder<'_> {
             }
             this.emit(Inst::Jump { to: top });
         });
-        if let Some((_, reg)) = counter {
-            self.free(reg);
+    }
+
+    /// Forgets what a later round of these statements will find changed.
+    fn expect_changes(&mut self, body: &[Stmt]) {
+        walk_block(body, &mut |stmt| {
+            if let Some(home) = stmt.assigned().and_then(|var| self.vars.get(&var)) {
+                self.known.note_write(home.reg);
+            }
+        });
+        if body.iter().any(Stmt::synchronises) {
+            self.known.forget_all();
         }
     }
 
     fn lane_by_lane(&mut self, stretch: &[Stmt]) {
+        self.expect_changes(stretch);
         self.region(2, |this, done, end| {
             let (waiting, top, next) = (done + 1, this.label(), this.label());
             this.emit(Inst::Leave { slot: Some(waiting), to: top });
@@ -196,8 +226,8 @@ impl Builder<'_> {
             AtomicOp::Exchange => (Update::Exchange, None),
             AtomicOp::CompareExchange(it) => (Update::CompareExchange, Some(self.value(it))),
         };
-        let [index, value] = [index, self.value(value)].map(|it| self.consume(it));
-        let expected = expected.map_or(value, |it| self.consume(it));
+        let value = self.value(value);
+        let expected = expected.unwrap_or(value);
         let old = old.map(|var| self.dest(self.vars[&var]));
         self.emit(Inst::Atomic { update, array, index, value, expected, old });
     }

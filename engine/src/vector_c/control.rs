@@ -52,8 +52,9 @@ impl Printer<'_> {
 
     fn branch(&mut self, holds: &Value, slot: usize, none: usize) {
         let (path, position) = (self.here.path, self.here.position);
+        let hint = if is_check(&self.program.code[position..none.max(position)]) { "LIKELY" } else { "" };
         let jump_unless = |this: &mut Self, test: &str| {
-            c!(this, "if (!{test}) {{");
+            c!(this, "if ({hint}(!{test})) {{");
             this.go(path, none);
             this.line("}");
         };
@@ -188,4 +189,12 @@ impl Printer<'_> {
             }
         }
     }
+}
+
+/// Whether a branch does little but lead to a fault, as a check of an index does.
+fn is_check(branch: &[Inst]) -> bool {
+    let is_access = |inst: &Inst| matches!(inst, Inst::Load { .. } | Inst::Store { .. });
+    branch.len() <= 16
+        && branch.iter().any(|inst| matches!(inst, Inst::Fault { .. }))
+        && !branch.iter().any(is_access)
 }

@@ -20,6 +20,8 @@ use crate::lanes::{ArrayInfo, BLOCKS, Cut, Input, Inst, Reg, SIDES, THREADS};
 
 /// Each pass learns something, but a program can be built to teach little at a time.
 const MAX_PASSES: usize = 100;
+/// With more gathers and scatters than this, building copies of them would take many seconds.
+const MOST_INLINED: usize = 16;
 const CACHE_LINE: u64 = 64;
 
 impl Printer<'_> {
@@ -256,6 +258,9 @@ impl Printer<'_> {
              #define EACH(...) do {{{each} }} while (0)\n\
              #define THREADS(k) flags_of(k < COUNT - 1 ? ALL_LANES : {last:#x})\n\n"
         );
+        let scattered = self.out.usage.iter().flatten().filter(|it| it.is_scattered).count();
+        let is_inlined = scattered * count <= MOST_INLINED;
+        text += &format!("#define INDEXING {}\n", if is_inlined { "INLINE" } else { "APART" });
         text += include_str!("prelude/vectors.h");
         text += match width {
             16 => include_str!("prelude/avx512.h"),

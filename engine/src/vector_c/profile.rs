@@ -20,6 +20,13 @@ pub struct Usage {
     pub is_strided: bool,
 }
 
+impl Usage {
+    /// About how many of the processor's instructions it takes, for one vector.
+    fn size(self) -> usize {
+        if self.is_scattered { 60 } else { self.is_varying.into() }
+    }
+}
+
 /// The usage of each instruction that can be reached.
 pub struct Profile(pub Vec<Option<Usage>>);
 
@@ -40,7 +47,7 @@ impl Profile {
             .any(|(at, usage)| usage.is_varying && matches!(program.code[at], Inst::Branch { .. }));
         // Some spilling costs less than waiting for results. Long code has enough to overlap as
         // it is, and lanes that leave a loop early wait for the whole batch.
-        let most = match self.used().filter(|(_, usage)| usage.is_varying).count() {
+        let most = match self.used().map(|(_, usage)| usage.size()).sum() {
             1500.. => 1,
             300.. => 2,
             _ if deepest == 0 || diverges => usual.vectors,

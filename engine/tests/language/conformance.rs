@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use kiln_engine::device::Tier;
 use kiln_engine::ir::Target;
-use kiln_engine::run::Session;
+use kiln_engine::run::{Event, Session};
 use kiln_engine::selftest::{Case, Outcome};
 
 use super::{cases, job, oracle, run};
@@ -100,8 +100,28 @@ fn suite_on_the_native_tier() {
 }
 
 #[test]
-fn random_kernels_on_the_native_tier() {
-    assert_eq!(refused_in(on_tier(Tier::Native), &RANDOM, "cpu"), [""; 0]);
+fn both_tiers_give_the_same_bits_on_random_kernels() {
+    let mut sessions = [Tier::Executor, Tier::Native].map(on_tier);
+    let mut built = 0;
+    for case in RANDOM.iter() {
+        let runs = sessions.each_mut().map(|session| run(session, &case.job("cpu")));
+        assert_eq!(case.judge(&runs[1]), Outcome::Passed, "{}", case.name);
+        assert!(results(&runs[0]) == results(&runs[1]), "{} differs", case.name);
+        let is_native = |it: &Event| matches!(it, Event::Launched { tier: Some(Tier::Native), .. });
+        assert!(!runs[0].iter().any(is_native));
+        built += usize::from(runs[1].iter().any(is_native));
+    }
+    assert!(built * 10 >= RANDOM.len() * 9, "only {built} ran in the native tier");
+}
+
+/// Each element's bits, but none for a NaN, whose sign and payload compilers may change.
+fn results(events: &[Event]) -> Vec<Option<u64>> {
+    let arrays = events.iter().filter_map(|event| match event {
+        Event::Result(output) => Some(&output.array),
+        _ => None,
+    });
+    let elements = arrays.flat_map(|array| (0..array.len()).map(|at| array.get(at)));
+    elements.map(|it| Some(it.bits()).filter(|_| !it.as_f64().is_nan())).collect()
 }
 
 #[test]

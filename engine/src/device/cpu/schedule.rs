@@ -219,7 +219,7 @@ impl Run<'_> {
             machine.run(batch, &mut core.watch);
             self.end_after(batch, machine.fault);
             let Some(build) = self.build else { continue };
-            if core.claimed.is_empty() {
+            if core.claimed.is_empty() || self.executable.program.has_loop {
                 let now = Instant::now();
                 build.warm(now - std::mem::replace(&mut counted, now));
             }

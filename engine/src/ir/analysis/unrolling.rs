@@ -12,6 +12,9 @@ const MAX_SIZE: usize = 4096;
 /// A compiler for a CPU makes a loop over the block of what lies between two barriers.
 const BARRIER_SIZE: usize = 128;
 
+/// About that of a math function.
+const CALL_SIZE: usize = 100;
+
 /// If the last statement of `block` is a short, plain loop with a fixed number of rounds, the value
 /// in each round of its counter, or of the variable that steers a `while`.
 pub fn unrolled_rounds(
@@ -21,6 +24,11 @@ pub fn unrolled_rounds(
 ) -> Option<Vec<Literal>> {
     let (sizer, (stmt, earlier)) = (Sizer { module, geometry }, block.split_last()?);
     sizer.rounds(earlier, stmt).filter(|_| sizer.size(block).is_some_and(|size| size <= MAX_SIZE))
+}
+
+/// The expression nodes in that loop once it is written out.
+pub fn unrolled_size(module: &Module, geometry: Geometry, block: &[Stmt]) -> Option<usize> {
+    Sizer { module, geometry }.size(block)
 }
 
 struct Sizer<'a> {
@@ -41,7 +49,9 @@ impl Sizer<'_> {
             _ => 1,
         };
         let mut size = 0;
-        stmt.each_expr(|expr| size += expr.size());
+        stmt.walk_exprs(&mut |expr| {
+            size += if let ExprKind::Call(..) = expr.kind { CALL_SIZE } else { 1 };
+        });
         for inner in stmt.blocks() {
             for last in 0..inner.len() {
                 size = self.size(&inner[..=last])?.saturating_add(size);

@@ -91,9 +91,7 @@ pub fn prepare(module: &mut Module, target: &Target) -> Vec<[u32; 3]> {
         if specialises {
             specialise::drop_settled_guards(module, geometry, body);
         }
-        if target.language.is_some() {
-            indices::favour_plain_indices(module, body);
-        }
+        indices::favour_plain_indices(module, body);
         if target.may_drive_display {
             loop_guards::add_budgets(module, geometry, body);
         }

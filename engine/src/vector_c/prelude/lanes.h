@@ -44,7 +44,7 @@ TERNARY(fma, f64v, (f64v){fma_f64h(a.low, b.low, c.low), fma_f64h(a.high, b.high
 QUOTIENT(i32) QUOTIENT(u32)
 
 #define WIDE_QUOTIENT(T) \
-    static __attribute__((noinline, unused)) void divide_lanes_##T(T *a, const T *b) { \
+    APART void divide_lanes_##T(T *a, const T *b) { \
         for (int lane = 0; lane < WIDTH; lane++) a[lane] = quot_##T(a[lane], b[lane]); \
     } \
     INLINE T##v quot_##T##v(T##v a, T##v b) { \
@@ -168,14 +168,14 @@ INLINE u64 first_u64(u64v a) { return a.low[0]; }
         return !bits_of(ne_##I##v(at, add_##I##v(splat_##I##v(first), counting_##I()))) \
             && first < length && length - first >= WIDTH; \
     } \
-    INLINE T##v gather_##E##_##I(const E *from, I length, I##v at, flagv active) { \
+    INDEXING T##v gather_##E##_##I(const E *from, I length, I##v at, flagv active) { \
         I first = first_##I(at); \
         if (is_line_##E##_##I(length, at)) return get_##E(from + first); \
         if (!bits_of(ne_##I##v(at, splat_##I##v(first)))) return splat_##T##v(from[first < length ? first : 0]); \
         SPILL(I, places, select_##I##v(active & lt_##I##v(at, splat_##I##v(length)), at, splat_##I##v(0))); \
         return FETCHED_##T(from[places.lanes[lane]]); \
     } \
-    INLINE void scatter_##E##_##I(E *to, I length, I##v at, T##v a, flagv active) { \
+    INDEXING void scatter_##E##_##I(E *to, I length, I##v at, T##v a, flagv active) { \
         if (is_line_##E##_##I(length, at)) return put_some_##E(to + first_##I(at), a, active); \
         SPILL(I, places, at); \
         SPILL(T, values, a); \

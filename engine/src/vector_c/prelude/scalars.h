@@ -33,6 +33,7 @@ struct Job {
 };
 
 #define INLINE static inline __attribute__((always_inline, unused))
+#define APART static __attribute__((noinline, unused))
 #define COLD static __attribute__((noinline, cold, unused))
 #define LIKELY(test) __builtin_expect(!!(test), 1)
 #define RARE(test) __builtin_expect(!!(test), 0)
