@@ -1,6 +1,6 @@
 //! The `cpu` device: it runs [lane programs](crate::lanes) with vector instructions on all cores.
 //!
-//! A launch is cut into batches of up to about 2,000 threads (`tile`), which the cores claim in
+//! A launch is cut into batches of up to about 1,000 threads (`tile`), which the cores claim in
 //! order (`schedule`). A core interprets the program once for each batch (`machine`), so the cost
 //! of choosing an instruction is shared by all its lanes. Values that are the same in every lane,
 //! or that rise evenly across them (`affine`), are computed once (`registers`).

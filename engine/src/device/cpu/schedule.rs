@@ -21,7 +21,7 @@ use crate::ir::{DType, Geometry, Literal, Space};
 use crate::lanes::{BLOCKS, Cut, Program, SIDES, Tiling};
 
 /// Wider batches spend less on dispatch, and narrower ones keep their registers in the L1 cache.
-const LANES: usize = 2048;
+const LANES: usize = 1024;
 /// The native tier cuts its batches up again, so theirs is only the cost of a call.
 const NATIVE_LANES: usize = 8192;
 /// What a batch's shared and local arrays may take, if fewer lanes can keep them below it.
