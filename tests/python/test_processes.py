@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 from kiln import cuda
 
 KERNELS = """
@@ -50,10 +51,13 @@ def test_threads_share_a_kernel(device):
         assert list(pool.map(work, range(8))) == [[40 * amount] * 8 for amount in range(8)]
 
 
-def test_ctrl_c_stops_an_endless_kernel(engine, write):
+@pytest.mark.parametrize("tier", ["executor", "native"])
+def test_ctrl_c_stops_an_endless_kernel(engine, write, tier, monkeypatch):
+    monkeypatch.setenv("KILN_CPU_TIER", tier)
     script = """
     total()
     for blocks in (1, 64):
+        count[blocks, 256](np.zeros(1 << 14, int), 2)
         threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
             count[blocks, 256](np.zeros(1 << 14, int), 1)

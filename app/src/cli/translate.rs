@@ -1,8 +1,8 @@
 //! `kiln translate`.
 
 use kiln_engine::ir::Language;
-use kiln_engine::run::translate;
-use serde_json::json;
+use kiln_engine::run::{Job, Translation, translate, translate_to_c};
+use serde_json::{Value, json};
 
 use super::{Exit, Failure, JobOptions, console, json};
 
@@ -23,19 +23,21 @@ enum To {
     Opencl,
     Cuda,
     Wgsl,
+    /// What the native tier of `cpu` builds
+    C,
 }
 
 pub fn print(options: &Options) -> Result<Exit, Failure> {
     let job = options.job.job(None)?;
-    let language = match options.to {
-        To::Opencl => Language::OpenCl,
-        To::Cuda => Language::Cuda,
-        To::Wgsl => Language::Wgsl,
+    let (translation, source) = match options.to {
+        To::Opencl => in_language(&job, Language::OpenCl),
+        To::Cuda => in_language(&job, Language::Cuda),
+        To::Wgsl => in_language(&job, Language::Wgsl),
+        To::C => {
+            let (translation, text) = translate_to_c(&job);
+            (translation, text.map(|text| json!({ "language": "c", "text": text })))
+        }
     };
-    let mut translation = translate(&job, &[language]);
-    let source = translation.sources.pop().and_then(|(_, source)| {
-        source.map_err(|refusals| translation.diagnostics.extend(refusals)).ok()
-    });
     for diagnostic in &translation.diagnostics {
         console::diagnostic(diagnostic, &job.source, &options.job.file);
     }
@@ -46,8 +48,16 @@ pub fn print(options: &Options) -> Result<Exit, Failure> {
             "stages": translation.stages,
             "diagnostics": json::diagnostics(&translation.diagnostics, &job.source),
         }));
-    } else if let Some(source) = &source {
-        console::result(&source.text);
+    } else if let Some(text) = source.as_ref().and_then(|source| source["text"].as_str()) {
+        console::result(text);
     }
     Ok(if source.is_some() { Exit::Success } else { Exit::Fault })
+}
+
+fn in_language(job: &Job, language: Language) -> (Translation, Option<Value>) {
+    let mut translation = translate(job, &[language]);
+    let source = translation.sources.pop().and_then(|(_, source)| {
+        source.map_err(|refusals| translation.diagnostics.extend(refusals)).ok()
+    });
+    (translation, source.map(|source| json!(source)))
 }

@@ -6,5 +6,6 @@ mod home;
 mod notebooks;
 mod scripts;
 mod selftest;
+mod tiers;
 mod window;
 mod worker;

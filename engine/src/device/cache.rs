@@ -120,7 +120,7 @@ pub fn make_private(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn path(folder: &Path, key: Key) -> PathBuf {
+pub fn path(folder: &Path, key: Key) -> PathBuf {
     folder.join(format!("{key}.{EXTENSION}"))
 }
 

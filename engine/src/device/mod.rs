@@ -26,7 +26,7 @@ use crate::emit::Source;
 use crate::ir::{Literal, Module, Target};
 
 pub(crate) use cache::{cache_root, make_private};
-pub use cpu::{Cpu, stop_launches_when};
+pub use cpu::{Cpu, stop_launches_when, vector_source};
 pub use discovery::{Devices, has_loaded_a_driver};
 pub use hardware::Hardware;
 

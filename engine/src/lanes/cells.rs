@@ -31,10 +31,8 @@ pub fn assign(program: &mut Program) {
 /// are in falling order.
 fn endings(program: &Program) -> Vec<(usize, Reg)> {
     let mut loop_ends = vec![None; program.code.len()];
-    for (at, inst) in program.code.iter().enumerate() {
-        if let Some(top) = inst.target().filter(|&top| top as usize <= at) {
-            loop_ends[top as usize] = Some(at);
-        }
+    for span in program.loops() {
+        loop_ends[*span.start()].get_or_insert(*span.end());
     }
     let mut lives: Vec<Option<(usize, usize)>> = vec![None; program.registers.len()];
     // From the outermost.

@@ -120,8 +120,9 @@ impl Builder<'_> {
         for (argument, &param) in arguments.iter().zip(&function.params) {
             let assigns = |stmt: &Stmt| stmt.assigned() == Some(param);
             values.push(if function.body.iter().any(|stmt| stmt.any(&assigns)) {
-                let reg = self.allocate(argument.ty);
-                self.expr(argument, Some(reg.into()))
+                // A copy, so that no other argument finds its value in this register.
+                let (value, reg) = (self.value(argument), self.allocate(argument.ty));
+                self.deliver(value, Some(reg.into()))
             } else {
                 self.value(argument)
             });

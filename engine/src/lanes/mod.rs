@@ -6,8 +6,8 @@
 //!
 //! ```text
 //! if x[i] < 0:     0  r1 = load x[r0]
-//!                  1  r1 = r1 < zero
-//!                  2  branch r1, slot 0, none: 5     lanes where it is false wait in slot 0
+//!                  1  r3 = r1 < zero
+//!                  2  branch r3, slot 0, none: 5     lanes where it is false wait in slot 0
 //!     y = 1        3  r2 = one, keeping slot 0       the waiting lanes keep their old `y`
 //! else:            4  swap slot 0, empty: 6
 //!     y = 2        5  r2 = two, keeping slot 0
@@ -32,6 +32,6 @@ mod tiling;
 pub use builder::{TooLarge, lower};
 pub use program::{
     ArrayInfo, Dest, Input, Inst, Op, Operation, Program, Reg, Register, Slot, Target, Update,
-    Width,
+    Width, frequency,
 };
 pub use tiling::{BLOCKS, Corner, Cut, SIDES, THREADS, Tiling};

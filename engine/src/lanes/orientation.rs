@@ -4,7 +4,7 @@
 //! in x then use different rows, and every access would be a gather. With the two axes exchanged,
 //! each is to consecutive memory, and no thread can tell.
 
-use super::{Input, Inst, Op, Program, Reg};
+use super::{Input, Inst, Op, Program, Reg, frequency};
 use crate::ir::{BinaryOp, Space, UnaryOp};
 
 /// How much a value changes from one thread to the next on each axis, where that is known.
@@ -29,7 +29,7 @@ pub fn orient(program: &mut Program) {
 }
 
 /// A rough cost of the accesses, with lanes along each axis. One pass is close enough.
-fn costs(program: &Program) -> [u64; 3] {
+fn costs(program: &Program) -> [i64; 3] {
     let mut steps: Vec<Steps> = vec![[Some(0); 3]; program.registers.len()];
     let mut literals = vec![None; program.registers.len()];
     for &(reg, input) in &program.inputs {
@@ -39,23 +39,15 @@ fn costs(program: &Program) -> [u64; 3] {
             _ => {}
         }
     }
-    let mut entered = vec![0_i32; program.code.len() + 1];
-    for (at, inst) in program.code.iter().enumerate() {
-        if let Inst::Jump { to } = *inst {
-            entered[to as usize] += 1;
-            entered[at + 1] -= 1;
-        }
-    }
-    let (mut costs, mut depth) = ([0; 3], 0);
-    for (inst, entered) in program.code.iter().zip(entered) {
-        depth += entered;
+    let mut costs = [0; 3];
+    for (inst, depth) in program.code.iter().zip(program.depths()) {
         if let Inst::Load { array, index, .. }
         | Inst::Store { array, index, .. }
         | Inst::Atomic { array, index, .. } = *inst
             && program.arrays[array as usize].space != Space::Local
         {
             for (cost, step) in costs.iter_mut().zip(steps[index.0 as usize]) {
-                *cost += step.map_or(8, |it| it.unsigned_abs().clamp(1, 8)) << (4 * depth.min(4));
+                *cost += step.map_or(8, |it| it.saturating_abs().clamp(1, 8)) * frequency(depth);
             }
         }
         if let Some(dest) = inst.dest() {

@@ -1,5 +1,7 @@
 //! The instructions, and the tables that they refer to.
 
+use std::ops::RangeInclusive;
+
 use crate::ir::record::FaultId;
 use crate::ir::{BinaryOp, CompareOp, DType, Literal, MathFn, Space, Ty, UnaryOp};
 
@@ -147,7 +149,7 @@ impl Update {
 }
 
 /// An `array` is a position in [`Program::arrays`], and an `index` is one element's position in
-/// it. An index out of range reads any value and writes nothing.
+/// it. An index out of range reads any value, and writes no element of any array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 // A plain tag is quicker to dispatch on than one packed into a field.
 #[repr(u8)]
@@ -331,6 +333,20 @@ pub struct Program {
 }
 
 impl Program {
+    /// Each loop, from its first instruction to its jump back. One comes before those inside it.
+    pub fn loops(&self) -> impl Iterator<Item = RangeInclusive<usize>> {
+        let jumps = self.code.iter().enumerate().rev();
+        jumps
+            .filter_map(|(at, inst)| Some(inst.target()? as usize..=at).filter(|it| !it.is_empty()))
+    }
+
+    /// How many loops hold each instruction.
+    pub fn depths(&self) -> Vec<u32> {
+        let mut depths = vec![0; self.code.len()];
+        self.loops().for_each(|span| depths[span].iter_mut().for_each(|depth| *depth += 1));
+        depths
+    }
+
     /// From the script's axes to the program's, or back.
     pub fn oriented<T>(&self, mut axes: [T; 3]) -> [T; 3] {
         axes.swap(0, self.lane_axis);
@@ -345,4 +361,9 @@ impl Program {
     pub fn cell(&self, reg: Reg) -> Reg {
         Reg(self.registers[reg.0 as usize].cell)
     }
+}
+
+/// A guess at how often an instruction runs, if `depth` loops hold it.
+pub fn frequency(depth: u32) -> i64 {
+    16_i64.pow(depth.min(4))
 }

@@ -18,7 +18,7 @@ mod translate;
 pub use event::{Direction, Event, Listing, Output, StageInfo, Transfer};
 pub use job::{Capture, Driver, Job, LaunchNumber, MAX_SOURCE_BYTES};
 pub use session::Session;
-pub use translate::{Translation, translate};
+pub use translate::{Translation, translate, translate_to_c};
 
 pub use crate::launch::{Difference, Verdict};
 pub use crate::plan::Side;

@@ -13,7 +13,7 @@ use super::program::Program;
 use super::translate::missing_block;
 use super::{Event, Job, Outcome, Output, Side, with_room};
 use crate::array::HostArray;
-use crate::device::{Cpu, DeviceList, Devices};
+use crate::device::{Cpu, DeviceList, Devices, Tier};
 use crate::diagnostic::{Diagnostic, Lines};
 use crate::ir::Target;
 use crate::lang::{Argument, Script};
@@ -50,7 +50,7 @@ impl Session {
     }
 
     /// Keeps `cpu` to one tier, or with none lets it choose.
-    pub fn set_cpu_tier(&mut self, tier: Option<crate::device::Tier>) {
+    pub fn set_cpu_tier(&mut self, tier: Option<Tier>) {
         self.devices.all.cpu_tier = tier;
         self.devices.open.remove("cpu");
     }
@@ -187,7 +187,8 @@ impl Session {
             script,
             scope: &setup.scope,
             folder: &job.folder,
-            cpu: self.host.get_or_insert_default(),
+            // A build would take a core from the kernel that is about to be timed.
+            cpu: &mut self.host.get_or_insert_default().executor(),
             printed: String::new(),
         };
         let mut arrays: Arrays = setup.scope.arguments.iter().map(|_| None).collect();

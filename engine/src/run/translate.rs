@@ -1,14 +1,16 @@
 //! Generated source without a run, for the editor and for `kiln translate`.
 
 use super::choose::preference;
-use super::compile::{Compiled, parse, source_in, stages};
+use super::compile::{Compiled, Part, parse, source_in, stages};
 use super::inputs::Recipe;
 use super::{Job, Outcome, StageInfo, with_room};
+use crate::device::vector_source;
 use crate::diagnostic::{Diagnostic, Lines, Severity, Span};
 use crate::emit::Source;
-use crate::ir::Language;
+use crate::ir::{Language, Target};
 use crate::lang::Script;
 use crate::launch::{LaunchBlock, no_kernel, outermost_kernels, propose};
+use crate::plan::{Plan, Side};
 
 #[derive(Clone, Debug, Default)]
 pub struct Translation {
@@ -29,6 +31,25 @@ pub fn translate(job: &Job, languages: &[Language]) -> Translation {
     translation
 }
 
+/// As [`translate`], with the vector C of `cpu`'s native tier for each stage in turn.
+pub fn translate_to_c(job: &Job) -> (Translation, Option<String>) {
+    let mut translation = Translation::default();
+    let printed = with_room(|| {
+        let (plan, lines) = (fill(&mut translation, job, &[])?, Lines::new(&job.source));
+        let on_device = |side| side == Side::Device;
+        let Part { module, .. } =
+            Part::new(&plan, on_device, &Target::unlimited(None), "`cpu`", &lines)?;
+        let kernels =
+            module.kernels.iter().filter(|it| it.geometry.threads.iter().all(|&count| count > 0));
+        let texts = kernels.map(|kernel| {
+            vector_source(&module, kernel).map_err(|why| vec![Diagnostic::error(kernel.span, why)])
+        });
+        Ok(texts.collect::<Outcome<Vec<_>>>()?.join("\n"))
+    });
+    let source = printed.map_err(|errors: Vec<_>| translation.diagnostics.extend(errors)).ok();
+    (translation, source)
+}
+
 /// What to say of a script with no launch block, and the block to propose if it has a kernel.
 pub(super) fn missing_block(script: &Script) -> (Diagnostic, Option<String>) {
     let Some(kernel) = outermost_kernels(script).last().or(script.kernels().last()) else {
@@ -45,7 +66,7 @@ pub(super) fn missing_block(script: &Script) -> (Diagnostic, Option<String>) {
     )
 }
 
-fn fill(translation: &mut Translation, job: &Job, languages: &[Language]) -> Outcome<()> {
+fn fill(translation: &mut Translation, job: &Job, languages: &[Language]) -> Outcome<Plan> {
     let (script, block) = parse(&job.source)?;
     let block = match block {
         Some(block) => block,
@@ -85,5 +106,5 @@ fn fill(translation: &mut Translation, job: &Job, languages: &[Language]) -> Out
     let source = |&language: &Language| (language, source_in(language, &compiled.plan, &lines));
     translation.sources = languages.iter().map(source).collect();
     translation.diagnostics.extend(compiled.warnings);
-    Ok(())
+    Ok(compiled.plan)
 }

@@ -52,7 +52,8 @@ impl Printer<'_> {
 
     fn branch(&mut self, holds: &Value, slot: usize, none: usize) {
         let (path, position) = (self.here.path, self.here.position);
-        let hint = if is_check(&self.program.code[position..none.max(position)]) { "LIKELY" } else { "" };
+        let hint =
+            if is_check(&self.program.code[position..none.max(position)]) { "LIKELY" } else { "" };
         let jump_unless = |this: &mut Self, test: &str| {
             c!(this, "if ({hint}(!{test})) {{");
             this.go(path, none);

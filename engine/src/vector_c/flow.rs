@@ -9,14 +9,13 @@ use crate::lanes::{Inst, Program, Reg};
 pub struct Loop {
     pub top: usize,
     pub has_barrier: bool,
-    /// How many loops hold its instructions, itself among them.
-    pub depth: u32,
 }
 
 pub struct Flow {
     /// For each position, and the end, the registers whose values may yet be read.
     live: Vec<FixedBitSet>,
     is_target: Vec<bool>,
+    depths: Vec<u32>,
     /// The innermost loop around each instruction.
     pub loops: Vec<Option<Loop>>,
 }
@@ -25,17 +24,12 @@ impl Flow {
     pub fn of(program: &Program) -> Flow {
         let code = &program.code;
         let (mut is_target, mut loops) = (vec![false; code.len() + 1], vec![None; code.len()]);
-        // From the end, an outer loop comes before those inside it.
-        for (at, inst) in code.iter().enumerate().rev() {
-            let Some(top) = inst.target().map(|it| it as usize) else { continue };
-            is_target[top] = true;
-            if top <= at {
-                let has_barrier = code[top..at].iter().any(Inst::synchronises);
-                let depth = loops[at].map_or(1, |outer: Loop| outer.depth + 1);
-                loops[top..=at].fill(Some(Loop { top, has_barrier, depth }));
-            }
+        code.iter().filter_map(|inst| inst.target()).for_each(|at| is_target[at as usize] = true);
+        for span in program.loops() {
+            let has_barrier = code[span.clone()].iter().any(Inst::synchronises);
+            loops[span.clone()].fill(Some(Loop { top: *span.start(), has_barrier }));
         }
-        Flow { live: liveness(program), is_target, loops }
+        Flow { live: liveness(program), depths: program.depths(), is_target, loops }
     }
 
     pub fn is_live(&self, reg: Reg, position: usize) -> bool {
@@ -47,7 +41,7 @@ impl Flow {
     }
 
     pub fn depth(&self, position: usize) -> u32 {
-        self.loops[position].map_or(0, |it| it.depth)
+        self.depths[position]
     }
 }
 

@@ -22,7 +22,8 @@ use crate::lanes::{ArrayInfo, BLOCKS, Cut, Input, Inst, Reg, SIDES, THREADS};
 const MAX_PASSES: usize = 100;
 /// With more gathers and scatters than this, building copies of them would take many seconds.
 const MOST_INLINED: usize = 16;
-const CACHE_LINE: u64 = 64;
+/// That of the widest vector.
+const ALIGNMENT: u64 = 64;
 
 impl Printer<'_> {
     pub fn print(mut self) -> Option<(Printed, Profile)> {
@@ -204,7 +205,7 @@ impl Printer<'_> {
                 );
                 c!(self, "const u64 length{at}_64 = {length};");
                 let bytes = (length + 2 * MARGIN as u64) * dtype.size() as u64;
-                scratch += bytes.next_multiple_of(CACHE_LINE);
+                scratch += bytes.next_multiple_of(ALIGNMENT);
             }
             c!(self, "const u32 length{at}_32 = min_u64(length{at}_64, 1u << 31);");
         }
@@ -214,7 +215,7 @@ impl Printer<'_> {
             fields.sort_by_key(|(field, size)| {
                 (field.starts_with("flag"), std::cmp::Reverse(**size))
             });
-            let most = fields.iter().map(|(_, size)| **size as u64).sum::<u64>() + CACHE_LINE;
+            let most = fields.iter().map(|(_, size)| **size as u64).sum::<u64>() + ALIGNMENT;
             let most = most * 2;
             let fields: String = fields.iter().map(|(field, _)| format!("{field}; ")).collect();
             c!(

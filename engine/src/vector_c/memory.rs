@@ -1,5 +1,5 @@
-//! Loads and stores. As in the executor, no index can reach outside its array, even with the
-//! kernel's own checks turned off. For an affine index that costs one test a batch.
+//! Loads and stores. As in the executor, no index can reach another array or other memory, even with
+//! the kernel's own checks turned off. For an affine index that costs one test a batch.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -30,6 +30,7 @@ pub fn element_type(dtype: DType) -> &'static str {
 struct Bits {
     pointer: String,
     element: &'static str,
+    size: usize,
     ty: Ty,
 }
 
@@ -53,7 +54,7 @@ impl Printer<'_> {
         let dtype = self.program.arrays[array].dtype;
         let ty = if dtype.size() == 8 { Ty::U64 } else { Ty::U32 };
         let element = if dtype.size() < 4 { element_type(dtype) } else { c_type(ty) };
-        Bits { pointer: format!("({element} *)array{array}"), element, ty }
+        Bits { pointer: format!("({element} *)array{array}"), element, size: dtype.size(), ty }
     }
 
     /// An index as unsigned, and the length that it must be below.
@@ -120,7 +121,10 @@ impl Printer<'_> {
             .flat_map(|window| {
                 let (start, row) =
                     ((window.start - covered.rows[&window.row].1) * size, window.row);
-                [start, start + self.layout.width as i64 * size - 1].map(|byte| (row, byte / 64))
+                window
+                    .lanes
+                    .iter()
+                    .map(move |&(_, element)| (row, (start + element as i64 * size) / 64))
             })
             .collect();
         let calls = lines.iter().map(|(row, line)| {
@@ -137,6 +141,7 @@ impl Printer<'_> {
             let lanes = match window {
                 _ if window.is_in_order() => whole,
                 _ if window.is_one_element() => format!("splat_{ty}v(*({address}))"),
+                _ if bits.size < 4 => self.picked(&address, bits, window),
                 _ => format!(
                     "permuted_{ty}({whole}, {})",
                     self.shuffle(window.lanes.iter().copied())
@@ -147,6 +152,18 @@ impl Printer<'_> {
             blended = before.or(Some(lanes));
         }
         blended.unwrap_or_default()
+    }
+
+    /// The lanes of a window of bytes or halves. Each takes the word that holds its element, and
+    /// shifts that to the top and then down.
+    fn picked(&mut self, address: &str, bits: &Bits, window: &Window) -> String {
+        let (size, lanes) = (bits.size, || window.lanes.iter().copied());
+        let words = self.shuffle(lanes().map(|(lane, element)| (lane, element * size / 4)));
+        let lifts = self
+            .shuffle(lanes().map(|(lane, element)| (lane, 8 * (4 - size - element * size % 4))));
+        let ty = if bits.element.starts_with('i') { "i32v" } else { "u32v" };
+        let top = format!("permuted_u32(get_u32((u32 *)({address})), {words}) << {lifts}");
+        format!("(u32v)(({ty})({top}) >> {})", 32 - 8 * size)
     }
 
     /// A vector that gives the first lane of each pair the second.
@@ -232,7 +249,7 @@ impl Printer<'_> {
         index: &Value,
         value: Option<&str>,
     ) -> String {
-        let Bits { pointer, element, ty } = self.bits(array);
+        let Bits { pointer, element, ty, .. } = self.bits(array);
         let ((at, length), active) = (self.position(array, index), self.active());
         let index = c_type(at.ty);
         self.out.expansions.insert(format!("INDEXED({element}, {}, {index})", c_type(ty)));
@@ -243,7 +260,10 @@ impl Printer<'_> {
 
     fn cover(&mut self, array: usize, index: &Value, is_store: bool) -> Option<Covered> {
         let Form::Affine(formula @ Affine { base, steps, .. }) = &index.form else { return None };
-        let windows = windows::cover(formula, self.layout)?;
+        // A load can pick short elements out of whole words.
+        let (width, size) = (self.layout.width, self.program.arrays[array].dtype.size());
+        let reach = if is_store { width } else { width * (4 / size).max(1) };
+        let windows = windows::cover(formula, self.layout, reach)?;
         let all = || windows.iter().flatten();
         let has_clash = |it: &Window| (it.element_bits().count_ones() as usize) < it.lanes.len();
         if is_store && all().any(has_clash) {
@@ -251,7 +271,11 @@ impl Printer<'_> {
         }
         let mut spans = BTreeMap::<Row, (i64, i64)>::new();
         for window in all() {
-            let length = if window.is_one_element() && !is_store { 1 } else { self.layout.width };
+            let length = match window {
+                _ if window.is_in_order() => width,
+                _ if window.is_one_element() && !is_store => 1,
+                _ => reach,
+            };
             let (start, end) = (window.start, window.start + length as i64);
             let span = spans.entry(window.row).or_insert((start, end));
             *span = (span.0.min(start), span.1.max(end));

@@ -59,7 +59,7 @@ pub struct Printed {
 pub enum Unprintable {
     #[error("its threads wait for each other on an atomic, so they run one at a time")]
     Spins,
-    #[error("it is too long, once its helpers and math functions are written out")]
+    #[error("it is too long or too tangled, once its helpers and math functions are written out")]
     TooLong,
 }
 

@@ -67,6 +67,12 @@ impl State {
         self.slots[slots].iter().any(|&it| it != Waiting::Nobody)
     }
 
+    /// What would be known of an empty slot once opened, and the inner slot whose lanes it takes.
+    fn once_opened(&self, slot: usize) -> (Waiting, Option<usize>) {
+        let inner = (slot + 1..self.slots.len()).find(|&it| self.slots[it] != Waiting::Nobody);
+        (inner.map_or(Waiting::Maybe, |inner| self.slots[inner]), inner)
+    }
+
     /// Makes `known` hold on this way too, and says whether that changed it.
     pub fn join_into<K: Ord>(&self, known: &mut BTreeMap<K, State>, key: K) -> (State, bool) {
         let before = known.get(&key);
@@ -178,7 +184,13 @@ impl Printer<'_> {
         }
         let path = if self.general_loops.contains(&position) { Path::General } else { path };
         let (label, own) = (Label { path, position, ..self.here }, self.state_for(position));
-        let (expected, is_changed) = own.join_into(&mut self.labels, label);
+        let mut opened = own.clone();
+        for (slot, &known) in self.labels.get(&label).iter().flat_map(|it| &it.slots).enumerate() {
+            if known != Waiting::Nobody && own.slots[slot] == Waiting::Nobody {
+                opened.slots[slot] = own.once_opened(slot).0;
+            }
+        }
+        let (expected, is_changed) = opened.join_into(&mut self.labels, label);
         self.is_stale |= is_changed;
 
         let before = self.state.clone();
@@ -225,11 +237,9 @@ impl Printer<'_> {
 
     /// Readies an empty slot for lanes to wait in.
     pub fn open_slot(&mut self, slot: usize) {
-        let slots = &self.state.slots;
-        let inner = (slot + 1..slots.len()).find(|&it| slots[it] != Waiting::Nobody);
+        let (waiting, inner) = self.state.once_opened(slot);
         let lanes = inner.map_or(self.mask("active"), |inner| self.resumed(inner));
         self.set_resumed(slot, &lanes);
-        let waiting = inner.map_or(Waiting::Maybe, |inner| self.state.slots[inner]);
         self.state.slots[slot] = waiting;
     }
 }

@@ -3,7 +3,7 @@
 use super::flow::Flow;
 use super::layout::{Batch, Vectors};
 use crate::ir::Space;
-use crate::lanes::{Inst, Program};
+use crate::lanes::{Inst, Program, frequency};
 
 /// Past this many bytes of local arrays a thread, a batch's would not stay in the cache.
 const MAX_LOCAL_BYTES: u64 = 64 << 10;
@@ -50,18 +50,20 @@ impl Profile {
         let most = match self.used().map(|(_, usage)| usage.size()).sum() {
             1500.. => 1,
             300.. => 2,
-            _ if deepest == 0 || diverges => usual.vectors,
+            _ if program.cooperative => 2 * usual.vectors,
+            _ if diverges => usual.vectors,
+            ..32 if deepest == 0 => usual.vectors,
             _ => 2 * usual.vectors,
         };
         let room = vectors.registers * 3 / 2 / registers;
         Batch { vectors: 1 << room.clamp(1, most).ilog2(), by_blocks }
     }
 
-    /// By a rough count of cycles, with each loop taken to have 16 rounds.
+    /// By a rough count of cycles.
     pub fn is_mostly_scattered(&self, flow: &Flow, vectors: Vectors) -> bool {
         let balance = self.used().map(|(at, usage)| {
             let cycles = if usage.is_scattered { 2 * vectors.width as i64 } else { -1 };
-            cycles << (4 * flow.depth(at).min(4))
+            cycles * frequency(flow.depth(at))
         });
         balance.sum::<i64>() > 0
     }

@@ -3,7 +3,7 @@
 //! ```text
 //! x[i]          one window a vector, taken as it is
 //! x[i // 64]    one element, in every lane
-//! x[3 * i]      three windows, each shuffled and blended in
+//! x[3 * i]      three windows, each shuffled and blended in; of bytes, only one
 //! a[ty, tx]     with 8 by 8 threads, two windows in two rows
 //! ```
 
@@ -46,11 +46,17 @@ impl Window {
 }
 
 /// The windows of each vector of a batch, unless there would be too many.
-pub fn cover(index: &Affine<String>, layout: &Layout) -> Option<Vec<Vec<Window>>> {
-    (0..layout.count).map(|vector| cover_vector(index, layout, vector)).collect()
+/// Each has `reach` elements.
+pub fn cover(index: &Affine<String>, layout: &Layout, reach: usize) -> Option<Vec<Vec<Window>>> {
+    (0..layout.count).map(|vector| cover_vector(index, layout, reach, vector)).collect()
 }
 
-fn cover_vector(index: &Affine<String>, layout: &Layout, vector: usize) -> Option<Vec<Window>> {
+fn cover_vector(
+    index: &Affine<String>,
+    layout: &Layout,
+    reach: usize,
+    vector: usize,
+) -> Option<Vec<Window>> {
     let mut rows = BTreeMap::<Row, Vec<(i64, usize)>>::new();
     for (lane, position) in layout.lanes(vector) {
         let row = std::array::from_fn(|side| match index.steps[side] {
@@ -64,7 +70,7 @@ fn cover_vector(index: &Affine<String>, layout: &Layout, vector: usize) -> Optio
         offsets.sort_unstable();
         let mut rest = &offsets[..];
         while let Some(&(first, first_lane)) = rest.first() {
-            let count = rest.partition_point(|&(offset, _)| offset - first < layout.width as i64);
+            let count = rest.partition_point(|&(offset, _)| offset - first < reach as i64);
             let (inside, later) = rest.split_at(count);
             let aligned = first - first_lane as i64;
             let is_in_order = inside.iter().all(|&(offset, lane)| offset - lane as i64 == aligned);

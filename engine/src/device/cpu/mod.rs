@@ -6,7 +6,7 @@
 //! or that rise evenly across them (`affine`), are computed once (`registers`).
 //!
 //! That is the executor, which starts at once. A kernel that keeps it busy moves to machine code
-//! (`native`), which takes the same batches and gives the same bits.
+//! (`native`), which gives the same bits.
 
 mod access;
 mod affine;
@@ -37,9 +37,9 @@ use super::{
     Backend, Built, CacheUse, Code, Device, DeviceError, DeviceInfo, DeviceKind, DeviceMemory,
     Elapsed, Launch, Memory, ProgramId, Tier, Timing,
 };
-use crate::ir::{Space, Target};
+use crate::ir::{Module, Space, Target};
 use crate::lanes::{self, Input};
-use crate::vector_c::Grid;
+use crate::vector_c::{self, Grid};
 use executable::Executable;
 use native::Build;
 use schedule::Arguments;
@@ -97,6 +97,11 @@ impl Cpu {
         Cpu { info: self.info.clone(), tier, cache_folder, kernels: Vec::new(), ..*self }
     }
 
+    /// Likewise, kept to the executor.
+    pub fn executor(&self) -> Cpu {
+        Cpu { tier: Ok(Some(Tier::Executor)), ..self.another() }
+    }
+
     /// Finds a kernel's native build for a grid, and finishes it if no other tier may be used.
     fn find_build(&mut self, kernel: usize, blocks: [u32; 3]) -> Result<(), DeviceError> {
         let tier = self.tier.clone().map_err(|setting| {
@@ -116,6 +121,16 @@ impl Cpu {
         });
         if tier == Some(Tier::Native) { build.finish() } else { Ok(()) }
     }
+}
+
+/// What the native tier would build for a kernel on this processor, or why it would build nothing.
+pub fn vector_source(module: &Module, kernel: &crate::ir::Kernel) -> Result<String, String> {
+    let program = lanes::lower(module, kernel).map_err(|error| error.to_string())?;
+    let grid = Grid::of(program.oriented(kernel.geometry.blocks.map(|count| count.max(1))));
+    let forms = vector_c::print(&program, Isa::widest().vectors(), grid);
+    let mut forms =
+        forms.map_err(|why| format!("`{}` stays in the executor: {why}", kernel.name))?;
+    Ok(forms.swap_remove(0).source)
 }
 
 fn tier_setting() -> Result<Option<Tier>, String> {

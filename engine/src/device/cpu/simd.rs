@@ -271,7 +271,16 @@ pub fn group_bits(word: u64, group: usize) -> u16 {
 
 #[inline(always)]
 pub fn unpack(bits: u16) -> [bool; GROUP] {
-    from_fn(|lane| u32::from(bits) & (1 << lane) != 0)
+    static PLACES: [u32; GROUP] = {
+        let (mut places, mut lane) = ([0; GROUP], 0);
+        while lane < GROUP {
+            (places[lane], lane) = (1 << lane, lane + 1);
+        }
+        places
+    };
+    // If it can see them, LLVM tests each lane in a different way, and no longer as one vector.
+    let places = std::hint::black_box(&PLACES);
+    from_fn(|lane| u32::from(bits) & places[lane] != 0)
 }
 
 #[inline(always)]
@@ -284,6 +293,17 @@ pub fn pack(values: [bool; GROUP]) -> u16 {
     }
     #[cfg(not(target_arch = "x86_64"))]
     (0..GROUP).fold(0, |bits, lane| bits | u16::from(values[lane]) << lane)
+}
+
+/// Asks for a cache line, which need not be there.
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: Every x86-64 processor has SSE, and a prefetch cannot fault.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast())
+    };
+    let _ = address;
 }
 
 /// The positions of the set bits, from the lowest.

@@ -46,6 +46,14 @@ impl Watch<'_> {
         self.stopped.load(Relaxed)
     }
 
+    /// For a caller that has let much work go by since it last asked.
+    pub fn says_stop_now(&mut self) -> bool {
+        if self.is_launcher {
+            self.ask_if_due();
+        }
+        self.stopped.load(Relaxed)
+    }
+
     #[cold]
     fn ask_if_due(&mut self) {
         if self.asked.get_or_insert_with(Instant::now).elapsed() > PERIOD {

@@ -182,5 +182,5 @@ unsafe extern "C" fn fault(
 
 unsafe extern "C" fn should_stop(job: *mut Job<'_, '_>) -> bool {
     // SAFETY: The kernel passes on the job that it was given.
-    unsafe { &mut *job }.watch.says_stop()
+    unsafe { &mut *job }.watch.says_stop_now()
 }

@@ -6,6 +6,7 @@ mod compiler;
 mod trial;
 
 use std::hash::{Hash, Hasher};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
@@ -94,7 +95,8 @@ impl Build {
         let build = Arc::clone(self);
         let started = std::thread::Builder::new().name("kiln-build".into()).spawn(move || {
             // Without a compiler that works, the executor goes on.
-            build.finish().ok();
+            catch_unwind(AssertUnwindSafe(|| build.finish())).ok();
+            build.outcome.get_or_init(|| Ok(None));
             BUILDING.store(0, Release);
         });
         if started.is_err() {

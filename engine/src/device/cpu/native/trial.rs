@@ -1,7 +1,7 @@
 //! Chooses between a kernel's two forms by timing them on neighbouring batches.
 //!
 //! Whether vectors beat single threads at gathering depends on the data and the processor. Both
-//! forms take any batch and give the same bits, so a trial wastes no work.
+//! forms take any batch, so a trial wastes no work.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};

@@ -63,7 +63,9 @@ impl Generator {
             12 if self.in_kernel => Expr::load(place(local, self.below(LOCAL, inner)), Ty::I32),
             13 if !self.module.functions.is_empty() => {
                 let function = FunctionId::new(self.rng.usize(..self.module.functions.len()));
-                let arguments = vec![self.number(inner), self.number(inner)];
+                let first = self.number(inner);
+                let second = if self.rng.bool() { first.clone() } else { self.number(inner) };
+                let arguments = vec![first, second];
                 Expr { ty: Ty::I32, kind: ExprKind::Call(function, arguments) }
             }
             14 => {
@@ -107,7 +109,9 @@ impl Generator {
                 self.report(var)
             }
             6 | 7 => {
-                let (condition, then) = (self.condition(2), self.block(depth - 1));
+                let (condition, mut then) = (self.condition(2), self.block(depth - 1));
+                let jump = self.rng.choice([StmtKind::Break, StmtKind::Continue]).map(stmt);
+                then.extend(jump.filter(|_| !self.counters.is_empty() && self.rng.bool()));
                 let otherwise = if self.rng.bool() { self.block(depth - 1) } else { Vec::new() };
                 stmt(StmtKind::If { condition, then, otherwise })
             }

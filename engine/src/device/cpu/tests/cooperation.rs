@@ -132,6 +132,25 @@ fn a_lock_lets_every_thread_or_block_through_in_turn() {
 }
 
 #[test]
+fn a_launch_moves_to_the_native_tier_as_soon_as_that_is_built() {
+    // The executor has a slower kernel with the same result, so that the build is ready first.
+    let [slow, quick] = [1 << 20, 1].map(|rounds| {
+        let mut module = module([256, 1, 1], [1 << 14, 1, 1]);
+        let output = add_array(&mut module, Space::Global, DType::U8, &[1 << 22]);
+        let (counter, visits) = (module.add_var("i", Ty::I32), place(output, thread_id()));
+        let visit = Expr::load(visits, Ty::I32).binary(BinaryOp::Add, int(1));
+        let idle = count_to(counter, int(rounds), Vec::new());
+        module.kernels[0].body = vec![idle, store(output, thread_id(), visit)];
+        Executable::new(lanes::lower(&module, &module.kernels[0]).unwrap(), Isa::widest())
+    });
+    let (blocks, mut visits) = ([1 << 14, 1, 1], HostArray::zeros(DType::U8, &[1 << 22]).unwrap());
+    let build = Build::of(&quick.program, quick.isa, Grid::of(blocks), None);
+    let arguments = Arguments { blocks, arrays: &mut [&mut visits], scalars: &[] };
+    assert_eq!(schedule::launch(&slow, Some(&build), arguments, 2).unwrap(), Tier::Executor);
+    assert!(build.ready().is_some() && visits.bytes().iter().all(|&count| count == 1));
+}
+
+#[test]
 fn the_lowest_block_faults_and_later_ones_never_start() {
     // Were all these blocks run, the test would not end.
     let mut module = module([16, 16, 1], [200, i32::MAX as u32, 1]);
