@@ -50,8 +50,7 @@ impl Profile {
         let most = match self.used().map(|(_, usage)| usage.size()).sum() {
             1500.. => 1,
             300.. => 2,
-            _ if program.cooperative => 2 * usual.vectors,
-            _ if diverges => usual.vectors,
+            _ if diverges || deepest == 0 && program.cooperative => usual.vectors,
             ..32 if deepest == 0 => usual.vectors,
             _ => 2 * usual.vectors,
         };

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::mask::Mask;
 use super::simd::{CHUNK, GROUP, GROUPS, Isa, Lane, Routine, Source, each_lane};
-use super::simd::{group_bits, pack, set_bits, unpack};
+use super::simd::{group_bits, pack, prefetch, set_bits, unpack};
 use super::tile::Tile;
 use crate::ir::DType;
 use crate::lanes::SIDES;
@@ -139,7 +139,10 @@ macro_rules! each_group {
             // `$plain` stands in for `$find` in a chunk that is all active and in range.
             (|$chunk:ident| $prepare:expr, |$prepared:ident, $group:ident| $find:expr,
                 if $is_plain:expr => $plain:expr) => {
-                for ($chunk, word) in $job.active.chunks() {
+                for ($chunk, word) in $job.active.span() {
+                    if word == 0 {
+                        continue;
+                    }
                     let ($prepared, values) = ($prepare, values.chunk($chunk).cast::<[$T; GROUP]>());
                     if word == u64::MAX && $is_plain {
                         for $group in 0..GROUPS {
@@ -249,13 +252,15 @@ impl<E: Element> Routine for Store<E> {
 
     #[inline(always)]
     unsafe fn run(job: &Job<'_>) {
-        let elements = job.elements;
+        // The next batch is likely to store what follows.
+        let (elements, ahead) = (job.elements, job.tile.lanes);
         // SAFETY: The job has the registers' chunks, and `Consecutive` is in range.
         unsafe {
             each_group!(job, E::Widened, |bits, pattern, values| match pattern {
                 Pattern::Same(at) => set::<E>(elements, at, (*values)[bits.ilog2() as usize]),
                 Pattern::Consecutive(start) if bits == u16::MAX => {
                     let (run, values) = (elements.start.cast::<E>().add(start), values.read());
+                    prefetch(run.wrapping_add(ahead).cast());
                     run.cast::<[E; GROUP]>().write(each_lane!(|lane| E::narrow(values[lane])));
                 }
                 Pattern::Consecutive(start) => {

@@ -66,7 +66,10 @@ impl<F: Function> Routine for Vector<F> {
     #[inline(always)]
     unsafe fn run(job: &Job<'_>) {
         let Job { dest, operands: [a, b, c], .. } = *job;
-        for (chunk, active) in job.active.chunks() {
+        for (chunk, active) in job.active.span() {
+            if active == 0 {
+                continue;
+            }
             let dest = dest.wrapping_add(chunk * F::Result::BITS * CHUNK / 8);
             let (a, b, c) = (a.chunk(chunk), b.chunk(chunk), c.chunk(chunk));
             let mut word = 0;
@@ -117,7 +120,7 @@ struct Words<L>(PhantomData<L>);
 
 impl<L: Logic> Words<L> {
     unsafe fn vector(job: &Job<'_>) {
-        for (chunk, _) in job.active.chunks() {
+        for (chunk, _) in job.active.span() {
             // SAFETY: The job has this chunk of each register, and a chunk of bools is one word.
             unsafe {
                 let [a, b, c] = job.operands.map(|source| source.chunk(chunk).cast::<u64>().read());

@@ -33,8 +33,15 @@ impl Mask {
     /// Each chunk that has a lane in the set, with its word.
     #[inline(always)]
     pub fn chunks(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.span().filter(|&(_, word)| word != 0)
+    }
+
+    /// Likewise, with the empty chunks between them. LLVM makes a filter a loop of its own, and
+    /// then multiplies out each address anew.
+    #[inline(always)]
+    pub fn span(&self) -> impl Iterator<Item = (usize, u64)> {
         let span = self.start as usize..self.end as usize;
-        span.clone().zip(self.words[span].iter().copied()).filter(|&(_, word)| word != 0)
+        span.clone().zip(self.words[span].iter().copied())
     }
 
     #[inline(always)]

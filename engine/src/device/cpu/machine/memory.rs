@@ -3,12 +3,9 @@
 use super::Machine;
 use crate::device::cpu::access::{Index, Job};
 use crate::device::cpu::atomics;
-use crate::device::cpu::registers::{CACHE_LINE, Form};
-use crate::device::cpu::simd::{CHUNK, prefetch};
+use crate::device::cpu::registers::Form;
+use crate::device::cpu::simd::CHUNK;
 use crate::lanes::{Dest, Reg, Update, Width};
-
-/// A smaller array is likely to be in a cache.
-const LARGE_BYTES: usize = 8 << 20;
 
 impl Machine<'_> {
     #[inline(always)]
@@ -48,9 +45,6 @@ impl Machine<'_> {
     fn load_lanes(&mut self, array: usize, index: Reg, to: Reg) {
         let (elements, info) = (self.arrays[array], &self.executable.program.arrays[array]);
         let index = self.index(index);
-        if let Index::Line(base) = index {
-            self.fetch_ahead(array, base);
-        }
         // A run of an array that never changes is not copied: the register points at it.
         if let Index::Line(base) = index
             && (!info.written && info.dtype.size() >= 4)
@@ -64,23 +58,6 @@ impl Machine<'_> {
         let job = Job { elements, index, values, active: &self.active, tile: self.tile };
         // SAFETY: The accessors and `to` are those of this array's dtype.
         unsafe { (self.executable.accessors[array].load)(&job) };
-    }
-
-    /// Asks for the run after this one, unless another load has. Each instruction reads one stream
-    /// in a burst, which is too brief for the processor to see coming.
-    fn fetch_ahead(&mut self, array: usize, base: i64) {
-        let (elements, lanes) = (self.arrays[array], self.tile.lanes as i64);
-        let size = self.executable.program.arrays[array].dtype.size();
-        let asked = &mut self.asked[array];
-        if elements.len * size < LARGE_BYTES || base.saturating_sub(*asked) < lanes / 2 {
-            return;
-        }
-        *asked = base;
-        let next =
-            elements.start.wrapping_add((base.wrapping_add(lanes) as usize).wrapping_mul(size));
-        (0..self.tile.lanes * size)
-            .step_by(CACHE_LINE)
-            .for_each(|at| prefetch(next.wrapping_add(at)));
     }
 
     pub(super) fn store(&mut self, array: usize, index: Reg, value: Reg) {

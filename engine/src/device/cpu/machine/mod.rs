@@ -30,8 +30,6 @@ pub struct Machine<'a> {
     all: Mask,
 
     corner: Corner,
-    /// For each array, the furthest load of the batch that has fetched ahead.
-    asked: Vec<i64>,
     /// The barriers that the batch has passed.
     barriers: u64,
     /// The lanes that batches start with, by how much of the tile they fill.
@@ -83,7 +81,6 @@ impl<'a> Machine<'a> {
             all: Mask::first(tile.chunks, tile.lanes),
 
             corner: Corner::default(),
-            asked: vec![0; arrays.len()],
             barriers: 0,
             starts: Vec::new(),
             moving,
@@ -107,7 +104,6 @@ impl<'a> Machine<'a> {
     fn begin(&mut self, batch: u64) {
         let (tile, corner) = (self.tile, self.tile.corner(batch));
         (self.corner, self.barriers) = (corner, 0);
-        self.asked.fill(i64::MIN);
         for &(reg, input) in &self.moving {
             self.registers[reg].set_affine(match input {
                 Input::ThreadIndex(axis) => Affine::along(THREADS[axis], corner.thread[axis], tile),
