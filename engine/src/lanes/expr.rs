@@ -7,8 +7,8 @@ use super::builder::{Builder, Home};
 use super::known::Recipe;
 use super::{Dest, Input, Inst, Op, Operation, Reg, scopes};
 use crate::ir::{
-    BinaryOp, Builtin, CompareOp, Expr, ExprKind, FunctionId, Origin, Place, Space, Stmt, StmtKind,
-    Ty,
+    ArrayId, BinaryOp, Builtin, CompareOp, Expr, ExprKind, FunctionId, Origin, Place, Space, Stmt,
+    StmtKind, Ty,
 };
 
 impl Builder<'_> {
@@ -33,14 +33,10 @@ impl Builder<'_> {
                 Builtin::BlockSize => self.int(Ty::I32, self.program.threads[*axis].into()),
             },
             ExprKind::Call(function, arguments) => self.call(*function, arguments),
-            ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), operands)
-                if must_be_lazy(&operands[1]) =>
-            {
+            ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), operands) if is_lazy(expr) => {
                 self.short_circuit(*op == BinaryOp::And, operands)
             }
-            ExprKind::Select(operands) if operands[1..].iter().any(must_be_lazy) => {
-                self.lazy_select(operands)
-            }
+            ExprKind::Select(operands) if is_lazy(expr) => self.lazy_select(operands),
             ExprKind::Load(place) => return self.load(place, expr.ty, into),
             ExprKind::Binary(op, operands) => return self.binary(*op, operands, into),
             ExprKind::Unary(op, _) => return self.eager(Op::Unary(*op), expr, into),
@@ -162,7 +158,7 @@ impl Builder<'_> {
     /// The array's position in the program, and the element's position in the batch's memory.
     pub fn element(&mut self, place: &Place) -> (u32, Reg) {
         const MUL_ADD: Operation = Operation::new(Op::MulAdd, Ty::I32, Ty::I32);
-        let position = self.arrays.iter().take_while(|&&id| id != place.array).count();
+        let position = self.position_of(place.array);
         let array = &self.module.arrays[place.array];
         if array.space == Space::Global {
             return (position as u32, self.value(&place.indices[0]));
@@ -186,6 +182,10 @@ impl Builder<'_> {
         (position as u32, index)
     }
 
+    pub fn position_of(&self, array: ArrayId) -> usize {
+        self.arrays.iter().take_while(|&&id| id != array).count()
+    }
+
     pub fn converted(&mut self, expr: &Expr, ty: Ty) -> Reg {
         let value = self.value(expr);
         let cast = Operation::new(Op::Cast, expr.ty, ty);
@@ -193,9 +193,12 @@ impl Builder<'_> {
     }
 }
 
-/// Arithmetic cannot fail in a lane, so it is cheaper to do it in all of them than to branch.
-fn must_be_lazy(expr: &Expr) -> bool {
-    expr.any(&|part| matches!(part.kind, ExprKind::Load(_) | ExprKind::Call(..)))
+/// Whether only the first operand is worked out in every lane. Arithmetic cannot fail in a lane, so
+/// it is cheaper to do it in all of them than to branch.
+pub fn is_lazy(expr: &Expr) -> bool {
+    let is_costly = |part: &Expr| matches!(part.kind, ExprKind::Load(_) | ExprKind::Call(..));
+    matches!(expr.kind, ExprKind::Select(_) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, _))
+        && expr.operands()[1..].iter().any(|operand| operand.any(&is_costly))
 }
 
 fn plain(op: BinaryOp) -> BinaryOp {

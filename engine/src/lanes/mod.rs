@@ -21,6 +21,7 @@
 mod builder;
 mod cells;
 mod expr;
+mod invariants;
 mod known;
 mod orientation;
 mod program;

@@ -86,6 +86,7 @@ impl Builder<'_> {
                 self.either(condition, |this| this.block(then), |this| this.block(otherwise));
             }
             StmtKind::Loop { counter, condition, body } => {
+                self.hoist_from(stmt);
                 self.repeat(counter.as_ref(), condition, body);
             }
             StmtKind::Break => self.leave(self.loops.last().copied()),

@@ -62,7 +62,7 @@ WIDE_QUOTIENT(i64) WIDE_QUOTIENT(u64)
 #if WIDTH > 4
 UNARY(inverse_root, f32v, ({
     f32v rough = rough_inverse_root_f32v(a);
-    fma_f32v(rough * 0.5f, fma_f32v(-a * rough, rough, splat_f32v(1)), rough);
+    fma_f32v(rough * 0.5f, fma_f32v(-(a * rough), rough, splat_f32v(1)), rough);
 }))
 #endif
 
