@@ -12,7 +12,7 @@ use super::{
 };
 use crate::ir::analysis::Interface;
 use crate::ir::{
-    ArrayId, ConstantId, Geometry, Kernel, Literal, Module, Role, Space, Stmt, Ty, VarId,
+    ArrayId, ConstantId, Geometry, Kernel, Literal, Module, Origin, Role, Space, Stmt, Ty, VarId,
 };
 
 /// Helpers are inlined, so a short script can ask for any amount of code.
@@ -36,7 +36,13 @@ pub fn lower(module: &Module, kernel: &Kernel) -> Result<Program, TooLarge> {
             let array = &module.arrays[id];
             let (dtype, space, elements) = (array.dtype, array.space, array.element_count());
             let (read, written) = (access.read, access.written);
-            ArrayInfo { dtype, space, elements, read, written, only_update: None }
+            let length_scalar = interface.scalars.iter().position(|&it| {
+                let constant = &module.constants[it];
+                constant.origin == Origin::Length(id, 0)
+                    && constant.known == i32::try_from(elements).ok().map(Literal::I32)
+                    && constant.ty == Ty::I32
+            });
+            ArrayInfo { dtype, space, elements, length_scalar, read, written, only_update: None }
         })
         .collect();
     let program = Program {

@@ -225,8 +225,10 @@ pub enum Inst {
         slot: Option<Slot>,
         to: Target,
     },
+    /// Goes back to the top of a loop, which if it `is_counted` has under 2³² rounds.
     Jump {
         to: Target,
+        is_counted: bool,
     },
 }
 
@@ -287,7 +289,7 @@ impl Inst {
             | Inst::Resume { empty: to, .. }
             | Inst::Admit { empty: to, .. }
             | Inst::Leave { to, .. }
-            | Inst::Jump { to } => Some(to),
+            | Inst::Jump { to, .. } => Some(to),
             _ => None,
         }
     }
@@ -301,6 +303,8 @@ pub struct ArrayInfo {
     pub space: Space,
     /// In one copy.
     pub elements: u64,
+    /// The launch's scalar that the kernel's own checks take as the number of elements.
+    pub length_scalar: Option<usize>,
     pub read: bool,
     pub written: bool,
     /// Set if the kernel's only use of the array is this atomic update, with no use of the old

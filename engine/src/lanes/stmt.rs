@@ -156,6 +156,8 @@ impl Builder<'_> {
 
     fn repeat(&mut self, counter: Option<&Counter>, condition: &Expr, body: &[Stmt]) {
         self.program.has_loop = true;
+        let moves = |step: &Expr| step.as_literal().is_some_and(|it| it.is_true());
+        let is_counted = counter.is_some_and(|it| !it.start.ty.is_wide() && moves(&it.step));
         let counter = counter.map(|counter| {
             let home = self.home(counter.start.ty);
             self.assign(home, &counter.start);
@@ -185,7 +187,7 @@ impl Builder<'_> {
                 let stepped = [this.module.read(counter.var), counter.step.clone()];
                 this.binary(BinaryOp::Add, &stepped, Some(reg.into()));
             }
-            this.emit(Inst::Jump { to: top });
+            this.emit(Inst::Jump { to: top, is_counted });
         });
     }
 

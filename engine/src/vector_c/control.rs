@@ -39,8 +39,14 @@ impl Printer<'_> {
                 }
             }
             Inst::Leave { slot, to } => self.leave(slot.map(|it| it as usize), to as usize),
-            Inst::Jump { to } => {
-                self.line("POLL()");
+            Inst::Jump { to, is_counted } => {
+                // A test in each round would show in such a loop, which must end within seconds.
+                let body = &self.program.code[to as usize..self.here.position];
+                let is_brief = is_counted
+                    && self.layout.is_scalar()
+                    && body.len() <= 64
+                    && !body.iter().any(|it| it.synchronises() || matches!(it, Inst::Jump { .. }));
+                self.line(if is_brief { "fuel--;" } else { "POLL()" });
                 self.go(path, to as usize);
             }
             Inst::Barrier => return self.barrier(),

@@ -100,6 +100,9 @@ impl Printer<'_> {
         self.walk(Path::Fast);
         self.walk(Path::General);
         self.out.text += &format!("done{start}:;\n");
+        if self.program.has_loop {
+            self.line("POLL()");
+        }
         c!(self, "{}}}", if has_parts { "part++; " } else { "" });
 
         let variables = std::mem::take(&mut self.out.variables);
@@ -188,7 +191,7 @@ impl Printer<'_> {
     /// Copies what the job gives into variables, and returns the size of the scratch memory.
     fn arguments(&mut self) -> u64 {
         let mut scratch = 0;
-        for (at, &ArrayInfo { dtype, space, elements, .. }) in
+        for (at, &ArrayInfo { dtype, space, elements, length_scalar, .. }) in
             self.program.arrays.iter().enumerate()
         {
             let ty = element_type(dtype);
@@ -207,7 +210,11 @@ impl Printer<'_> {
                 let bytes = (length + 2 * MARGIN as u64) * dtype.size() as u64;
                 scratch += bytes.next_multiple_of(ALIGNMENT);
             }
-            c!(self, "const u32 length{at}_32 = min_u64(length{at}_64, 1u << 31);");
+            // With the kernel's own length, the compiler drops the tests that its checks repeat.
+            match length_scalar {
+                Some(scalar) => c!(self, "const u32 length{at}_32 = job->scalars[{scalar}];"),
+                None => c!(self, "const u32 length{at}_32 = min_u64(length{at}_64, 1u << 31);"),
+            }
         }
         if !self.out.saved.is_empty() {
             // From the largest, the fields need little padding.
@@ -242,7 +249,7 @@ impl Printer<'_> {
         }
         self.line("const flag is_large = job->is_large;");
         self.line("i64 credit = job->credit;");
-        self.line("u32 fuel = 4096;");
+        self.line("i64 fuel = 4096;");
         scratch
     }
 

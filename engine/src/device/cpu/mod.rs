@@ -1,7 +1,7 @@
 //! The `cpu` device: it runs [lane programs](crate::lanes) with vector instructions on all cores.
 //!
-//! A launch is cut into batches of up to about 1,000 threads (`tile`), which the cores claim in
-//! order (`schedule`). A core interprets the program once for each batch (`machine`), so the cost
+//! A launch is cut into batches of up to about 1,000 threads (`tile`), which the cores share out
+//! (`schedule`). A core interprets the program once for each batch (`machine`), so the cost
 //! of choosing an instruction is shared by all its lanes. Values that are the same in every lane,
 //! or that rise evenly across them (`affine`), are computed once (`registers`).
 //!
@@ -11,6 +11,7 @@
 mod access;
 mod affine;
 mod atomics;
+mod claims;
 mod executable;
 mod fault;
 mod lanewise;
@@ -37,8 +38,9 @@ use super::{
     Backend, Built, CacheUse, Code, Device, DeviceError, DeviceInfo, DeviceKind, DeviceMemory,
     Elapsed, Launch, Memory, ProgramId, Tier, Timing,
 };
-use crate::ir::{Module, Space, Target};
-use crate::lanes::{self, Input};
+use crate::array::HostArray;
+use crate::ir::{Literal, Module, Space, Target, Ty};
+use crate::lanes::{self, ArrayInfo, Input};
 use crate::vector_c::{self, Grid};
 use executable::Executable;
 use native::Build;
@@ -187,8 +189,13 @@ impl Device for Cpu {
         let globals = program.arrays.iter().filter(|array| array.space == Space::Global);
         let lacks_scalar =
             |&(_, input): &_| matches!(input, Input::Scalar(at, _) if at >= launch.scalars.len());
+        let is_too_short = |(info, array): (&ArrayInfo, &&mut HostArray)| {
+            let stated = |at| launch.scalars.get(at).map(|it: &Literal| it.cast(Ty::U32).bits());
+            info.length_scalar.is_some_and(|at| stated(at).is_none_or(|it| it > array.len() as u64))
+        };
         if !globals.map(|array| array.dtype).eq(arrays.iter().map(|array| array.dtype()))
             || program.inputs.iter().any(lacks_scalar)
+            || program.arrays.iter().zip(&arrays).any(is_too_short)
         {
             return Err(DeviceError::mismatch());
         }

@@ -15,8 +15,8 @@ use super::watch;
 /// How long a thread watches for news before it sleeps.
 const WARM: Duration = Duration::from_micros(100);
 
-/// Takes whether it is on the launching thread.
-type Work<'a> = &'a (dyn Fn(bool) + Sync);
+/// Takes the thread's number, which for the launching one is 0.
+type Work<'a> = &'a (dyn Fn(usize) + Sync);
 
 #[derive(Default)]
 struct Pool {
@@ -41,17 +41,19 @@ struct State {
 /// it waits for those, it calls `meanwhile` now and then.
 pub fn share(helpers: usize, work: Work<'_>, meanwhile: &dyn Fn()) {
     if helpers == 0 {
-        return work(true);
+        return work(0);
     }
     let pool = Pool::of_this_process();
     let mut state = pool.lock();
     // Another thread's launch has the cores.
     if state.work.is_some() {
         drop(state);
-        return work(true);
+        return work(0);
     }
-    let start = || std::thread::Builder::new().name("kiln-cpu".into()).spawn(|| pool.serve());
-    while state.helpers < helpers && start().is_ok() {
+    let start = |number| {
+        std::thread::Builder::new().name("kiln-cpu".into()).spawn(move || pool.serve(number))
+    };
+    while state.helpers < helpers && start(state.helpers + 1).is_ok() {
         state.helpers += 1;
     }
     // SAFETY: Before this function ends, even by a panic, it waits until no helper has the work.
@@ -59,7 +61,7 @@ pub fn share(helpers: usize, work: Work<'_>, meanwhile: &dyn Fn()) {
     state.seats = helpers;
     pool.announce(state);
 
-    let outcome = catch_unwind(AssertUnwindSafe(|| work(true)));
+    let outcome = catch_unwind(AssertUnwindSafe(|| work(0)));
     let mut state = pool.lock();
     state.seats = 0;
     while state.busy > 0 {
@@ -128,7 +130,7 @@ impl Pool {
         state
     }
 
-    fn serve(&self) {
+    fn serve(&self, number: usize) {
         let mut state = self.lock();
         loop {
             let Some(work) = state.work.filter(|_| state.seats > 0) else {
@@ -137,7 +139,7 @@ impl Pool {
             };
             (state.seats, state.busy) = (state.seats - 1, state.busy + 1);
             drop(state);
-            let outcome = catch_unwind(AssertUnwindSafe(|| work(false)));
+            let outcome = catch_unwind(AssertUnwindSafe(|| work(number)));
             state = self.lock();
             // All the batches have been claimed, so no one else need come.
             (state.seats, state.busy) = (0, state.busy - 1);

@@ -1,11 +1,12 @@
 //! Shares a launch's batches among the cores, and has the best tier run each.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use super::access::Elements;
+use super::claims::Claims;
 use super::executable::Executable;
 use super::fault::Fault;
 use super::machine::Machine;
@@ -77,15 +78,15 @@ pub fn launch(
         scalars,
         threads,
         cores,
-        next: AtomicU64::new(0),
-        end: AtomicU64::new(tiling.batches()),
+        // Blocks that wait for earlier ones must start in order.
+        claims: Claims::new(tiling.batches(), if program.spins { 1 } else { cores }),
         stopped: AtomicBool::new(false),
         tiling,
     };
 
     let outcome = Mutex::new(Ok(None));
-    let work = |is_launcher| {
-        let found = run.work(is_launcher);
+    let work = |core| {
+        let found = run.work(core);
         let mut outcome = outcome.lock().unwrap_or_else(PoisonError::into_inner);
         match (&mut *outcome, found) {
             (Ok(first), Ok(fault)) => *first = Fault::first(*first, fault),
@@ -137,15 +138,14 @@ struct Run<'a> {
     scalars: &'a [Literal],
     threads: u64,
     cores: usize,
-    /// The first batch that no core has claimed.
-    next: AtomicU64,
-    /// Batches from here on are not started. A fault lowers it.
-    end: AtomicU64,
+    claims: Claims,
     stopped: AtomicBool,
 }
 
 /// One core's progress through a launch.
 struct Core<'a> {
+    /// The launching thread's is 0.
+    number: usize,
     claimed: std::ops::Range<u64>,
     watch: Watch<'a>,
     /// The arrays that only this core uses.
@@ -166,9 +166,9 @@ impl Core<'_> {
 
 impl Run<'_> {
     /// One core's part of the launch.
-    fn work(&self, is_launcher: bool) -> Result<Option<Fault>, ArrayError> {
-        let (executable, watch) = (self.executable, Watch::new(&self.stopped, is_launcher));
-        let mut core = Core { claimed: 0..0, watch, storage: Vec::new() };
+    fn work(&self, number: usize) -> Result<Option<Fault>, ArrayError> {
+        let (executable, watch) = (self.executable, Watch::new(&self.stopped, number == 0));
+        let mut core = Core { number, claimed: 0..0, watch, storage: Vec::new() };
         let (mut arrays, mut gathered) = (self.globals.clone(), Vec::new());
         for (at, (elements, array)) in arrays.iter_mut().zip(&executable.program.arrays).enumerate()
         {
@@ -241,20 +241,13 @@ impl Run<'_> {
 
     /// The core's next batch.
     fn claim(&self, core: &mut Core<'_>) -> Option<u64> {
-        if core.claimed.is_empty() {
-            // Long claims stream through memory. They shrink, so that the cores finish together.
-            let left = self.end.load(Relaxed).saturating_sub(self.next.load(Relaxed));
-            let count = (left / (self.cores as u64 * 8)).clamp(1, 256);
-            let first = self.next.fetch_add(count, Relaxed);
-            core.claimed = first..first + count;
-        }
-        core.claimed.next().filter(|&it| it < self.end.load(Relaxed) && !core.watch.says_stop())
+        self.claims.next(core.number, &mut core.claimed).filter(|_| !core.watch.says_stop())
     }
 
     /// With exchanged axes, a later batch may have the fault that is to be reported.
     fn end_after(&self, batch: u64, fault: Option<Fault>) {
         if fault.is_some() && self.executable.program.lane_axis == 0 {
-            self.end.fetch_min(self.tiling.end_of_blocks(batch), Relaxed);
+            self.claims.end_at(self.tiling.end_of_blocks(batch));
         }
     }
 }

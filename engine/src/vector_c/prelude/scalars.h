@@ -44,8 +44,8 @@ COLD void fault(const Job *job, u32 id, u32 x, u32 b, u32 y, u32 z, u64 first, u
     job->fault(job, id, (u32[]){x, b, y, z}, first, second, barriers);
 }
 
-// Comes before each jump back, so that no loop is endless.
-#define POLL() if (RARE(--fuel == 0)) { fuel = 4096; if (should_stop(job)) return; }
+// Comes after each batch and before a jump back, so that a launch can always be stopped.
+#define POLL() if (RARE(--fuel < 0)) { fuel = 4096; if (should_stop(job)) return; }
 
 // Runs the statements on `now`, as one step for other cores. They run again if one came between.
 #define UPDATE(T, element, is_contended, ...) { \

@@ -169,7 +169,7 @@ impl<'a> Machine<'a> {
                 }
                 return Some(to);
             }
-            Inst::Jump { to } => return Some(to),
+            Inst::Jump { to, .. } => return Some(to),
         }
         None
     }

@@ -12,7 +12,7 @@ use crate::device::cpu::fault::Fault;
 use crate::device::cpu::registers::{CACHE_LINE, aligned};
 use crate::device::cpu::watch::Watch;
 use crate::ir::record::FaultId;
-use crate::ir::{DType, Literal};
+use crate::ir::{DType, Literal, Ty};
 use crate::lanes::{Cut, Input, Program, SIDES, Tiling};
 use crate::vector_c::{ENTRY, Printed};
 
@@ -103,7 +103,7 @@ impl<'a> Caller<'a> {
         arrays: &'a [Elements],
         given: &[Literal],
     ) -> Result<Caller<'a>, ArrayError> {
-        let mut scalars = vec![0; given.len()];
+        let mut scalars: Vec<_> = given.iter().map(|it| it.cast(Ty::U32).bits()).collect();
         for &(_, input) in &program.inputs {
             if let Input::Scalar(at, ty) = input {
                 scalars[at] = given[at].cast(ty).bits();
