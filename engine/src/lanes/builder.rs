@@ -12,7 +12,8 @@ use super::{
 };
 use crate::ir::analysis::Interface;
 use crate::ir::{
-    ArrayId, ConstantId, Geometry, Kernel, Literal, Module, Origin, Role, Space, Stmt, Ty, VarId,
+    ArrayId, Constant, ConstantId, ExprKind, Geometry, Kernel, Literal, Module, Origin, Role,
+    Space, Stmt, Ty, VarId,
 };
 
 /// Helpers are inlined, so a short script can ask for any amount of code.
@@ -36,12 +37,7 @@ pub fn lower(module: &Module, kernel: &Kernel) -> Result<Program, TooLarge> {
             let array = &module.arrays[id];
             let (dtype, space, elements) = (array.dtype, array.space, array.element_count());
             let (read, written) = (access.read, access.written);
-            let length_scalar = interface.scalars.iter().position(|&it| {
-                let constant = &module.constants[it];
-                constant.origin == Origin::Length(id, 0)
-                    && constant.known == i32::try_from(elements).ok().map(Literal::I32)
-                    && constant.ty == Ty::I32
-            });
+            let length_scalar = interface.scalars.iter().position(|&it| is_length(module, it, id));
             ArrayInfo { dtype, space, elements, length_scalar, read, written, only_update: None }
         })
         .collect();
@@ -82,6 +78,18 @@ pub fn lower(module: &Module, kernel: &Kernel) -> Result<Program, TooLarge> {
     orientation::orient(&mut program);
     cells::assign(&mut program);
     Ok(program)
+}
+
+/// Whether a constant is an array's number of elements, narrowed to 32 bits.
+fn is_length(module: &Module, constant: ConstantId, array: ArrayId) -> bool {
+    let Constant { origin: Origin::Derived(value), known: Some(Literal::I32(_)), .. } =
+        &module.constants[constant]
+    else {
+        return false;
+    };
+    let ExprKind::Cast(wide) = &value.kind else { return false };
+    matches!(wide.kind, ExprKind::Constant(id) if module.constants[id].origin == Origin::Length(array, 0))
+        && module.arrays[array].shape.len() == 1
 }
 
 /// A place in the code that may not have been reached yet.

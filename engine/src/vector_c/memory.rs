@@ -12,6 +12,8 @@ use crate::lanes::Inst;
 /// The unused elements before and after a shared or local array, which let a window hang over.
 pub const MARGIN: i64 = 128;
 
+/// How many bytes before their use loads are asked for.
+const AHEAD: i64 = 2048;
 /// Of the loads from one array.
 const MOST_PREFETCHES: usize = 6;
 
@@ -127,8 +129,11 @@ impl Printer<'_> {
                     .map(move |&(_, element)| (row, (start + element as i64 * size) / 64))
             })
             .collect();
+        // With a loop between one batch and the next, what is asked for has time to come.
+        let batch_bytes = self.layout.batch.lanes as i64 * size;
+        let ahead = if self.flow.depth(self.here.position) > 0 { batch_bytes } else { AHEAD };
         let calls = lines.iter().map(|(row, line)| {
-            format!("PREFETCH({} + {}, {}); ", bits.pointer, covered.rows[row].0, line * 64)
+            format!("PREFETCH({} + {}, {}); ", bits.pointer, covered.rows[row].0, line * 64 + ahead)
         });
         c!(self, "    if (is_large) {{ {}}}", calls.collect::<String>());
     }

@@ -98,7 +98,7 @@ INLINE void put_u64(u64 *to, u64v a) {
     INLINE void put_some_##E(E *to, u32v a, flagv some) { put_some_##U((U *)to, a, some); }
 PUT_SIGNED(i8, u8) PUT_SIGNED(i16, u16)
 
-#define PREFETCH(address, offset) __builtin_prefetch((const char *)(address) + (offset) + 2048)
+#define PREFETCH(address, offset) __builtin_prefetch((const char *)(address) + (offset))
 
 // A store that does not first read its cache line. It goes in parts of 16 bytes, which is all the
 // alignment that NumPy gives.
