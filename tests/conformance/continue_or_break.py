@@ -1,8 +1,10 @@
+"""Once every thread has left a loop, it has no more rounds."""
+
 # /// launch
 # threads = 4
-# args.a = [1, 2, 3, 4]
-# args.limits = [8, 2]
-# args.out = [0, 0, 0, 0, 0, 0, 0, 0]
+# args.a = { values = [1, 2, 3, 4], dtype = "int32" }
+# args.limits = { values = [8, 2], dtype = "int32" }
+# args.out = { values = [0, 0, 0, 0, 0, 0, 0, 0], dtype = "int32" }
 # expect.out = [1, 1, 1, 0, 0, 0, 0, 0]
 # ///
 from Urutu import *

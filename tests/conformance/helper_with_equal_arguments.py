@@ -1,7 +1,9 @@
+"""Assigning one parameter leaves another alone, though both were given the same expression."""
+
 # /// launch
 # threads = 4
-# args.a = [1, 2, 3, 4]
-# args.out = [0, 0, 0, 0]
+# args.a = { values = [1, 2, 3, 4], dtype = "int32" }
+# args.out = { values = [0, 0, 0, 0], dtype = "int32" }
 # expect.out = [1003, 2005, 3007, 4009]
 # ///
 from Urutu import *

@@ -31,7 +31,8 @@ mod profile;
 mod value;
 mod windows;
 
-use crate::lanes::{Cut, Program, SIDES};
+use crate::ir::Space;
+use crate::lanes::{ArrayInfo, Cut, Program, SIDES};
 use flow::Flow;
 use layout::{Batch, Layout};
 pub use layout::{Grid, Vectors};
@@ -61,6 +62,8 @@ pub enum Unprintable {
     Spins,
     #[error("it is too long or too tangled, once its helpers and math functions are written out")]
     TooLong,
+    #[error("a block's local arrays have too many elements for 32-bit indices")]
+    TooLarge,
 }
 
 /// The form that is likeliest to be quickest. Where that mostly goes to memory lane by lane, one
@@ -94,7 +97,14 @@ pub fn print_batches(
 }
 
 fn flow_of(program: &Program) -> Result<Flow, Unprintable> {
+    let block = program.threads.iter().map(|&count| u64::from(count)).product::<u64>();
+    // Twice the block allows for spare lanes.
+    let copies = if program.cooperative { 2 * block + 16 } else { 1 };
+    let overflows = |it: &ArrayInfo| {
+        it.space == Space::Local && it.elements.saturating_mul(copies) > i32::MAX as u64
+    };
     match program.code.len() {
+        _ if program.arrays.iter().any(overflows) => Err(Unprintable::TooLarge),
         _ if program.spins => Err(Unprintable::Spins),
         ..=MAX_INSTRUCTIONS => Ok(Flow::of(program)),
         _ => Err(Unprintable::TooLong),

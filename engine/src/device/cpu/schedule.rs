@@ -148,6 +148,7 @@ struct Core<'a> {
     number: usize,
     claimed: std::ops::Range<u64>,
     watch: Watch<'a>,
+    fault: Option<Fault>,
     /// The arrays that only this core uses.
     storage: Vec<HostArray>,
 }
@@ -168,7 +169,7 @@ impl Run<'_> {
     /// One core's part of the launch.
     fn work(&self, number: usize) -> Result<Option<Fault>, ArrayError> {
         let (executable, watch) = (self.executable, Watch::new(&self.stopped, number == 0));
-        let mut core = Core { number, claimed: 0..0, watch, storage: Vec::new() };
+        let mut core = Core { number, claimed: 0..0, watch, fault: None, storage: Vec::new() };
         let (mut arrays, mut gathered) = (self.globals.clone(), Vec::new());
         for (at, (elements, array)) in arrays.iter_mut().zip(&executable.program.arrays).enumerate()
         {
@@ -181,7 +182,9 @@ impl Run<'_> {
         }
 
         let ready = || self.build.and_then(|it| it.ready());
-        let mut fault = if ready().is_none() { self.interpret(&mut core, &arrays)? } else { None };
+        if ready().is_none() {
+            self.interpret(&mut core, &arrays)?;
+        }
         if let Some(native) = ready() {
             // SAFETY: The build is this launch's, which borrows the global arrays mutably.
             let mut caller = unsafe {
@@ -189,23 +192,18 @@ impl Run<'_> {
             }?;
             while let Some(batch) = self.claim(&mut core) {
                 caller.run(batch, &mut core.watch);
-                self.end_after(batch, caller.fault);
+                self.note_fault(&mut core, batch, caller.fault.take());
             }
-            fault = Fault::first(fault, caller.fault);
         }
         for (at, update) in gathered {
             // SAFETY: The copy has the array's dtype and length.
             unsafe { (executable.updater(at, update).merge)(arrays[at], self.globals[at]) };
         }
-        Ok(fault)
+        Ok(core.fault)
     }
 
     /// Runs batches in the executor, until none is left or the build is ready.
-    fn interpret(
-        &self,
-        core: &mut Core<'_>,
-        globals: &[Elements],
-    ) -> Result<Option<Fault>, ArrayError> {
+    fn interpret(&self, core: &mut Core<'_>, globals: &[Elements]) -> Result<(), ArrayError> {
         let (tile, mut arrays) = (Tile::new(self.tiling), globals.to_vec());
         for array in &self.executable.program.arrays[globals.len()..] {
             let copies =
@@ -217,7 +215,7 @@ impl Run<'_> {
         let mut counted = Instant::now();
         while let Some(batch) = self.claim(core) {
             machine.run(batch, &mut core.watch);
-            self.end_after(batch, machine.fault);
+            self.note_fault(core, batch, machine.fault.take());
             let Some(build) = self.build else { continue };
             if core.claimed.is_empty() || self.executable.program.has_loop {
                 let now = Instant::now();
@@ -227,7 +225,7 @@ impl Run<'_> {
                 break;
             }
         }
-        Ok(machine.fault)
+        Ok(())
     }
 
     /// What a core's own copy of an array starts as, if updating a copy is right and pays.
@@ -244,9 +242,12 @@ impl Run<'_> {
         self.claims.next(core.number, &mut core.claimed).filter(|_| !core.watch.says_stop())
     }
 
-    /// With exchanged axes, a later batch may have the fault that is to be reported.
-    fn end_after(&self, batch: u64, fault: Option<Fault>) {
-        if fault.is_some() && self.executable.program.lane_axis == 0 {
+    /// Keeps a batch's fault, and starts no batch whose own would come after it.
+    fn note_fault(&self, core: &mut Core<'_>, batch: u64, fault: Option<Fault>) {
+        let Some(fault) = fault else { return };
+        core.fault = Fault::first(core.fault, Some(fault));
+        // With exchanged axes, batches are not in the order of their faults.
+        if self.executable.program.lane_axis == 0 {
             self.claims.end_at(self.tiling.end_of_blocks(batch));
         }
     }

@@ -36,7 +36,7 @@ pub struct Machine<'a> {
     starts: Vec<([usize; SIDES], Mask)>,
     /// The inputs that differ between batches.
     moving: Vec<(Reg, Input)>,
-    /// The first fault, as [`Fault::first`] orders them, of the batches run so far.
+    /// The first fault, as [`Fault::first`] orders them, since this was last taken.
     pub fault: Option<Fault>,
 }
 

@@ -88,7 +88,7 @@ pub struct Caller<'a> {
     is_large: bool,
     /// What `prelude/lanes.h` spends on stores past the cache.
     credit: i64,
-    /// The first fault, as [`Fault::first`] orders them, of the batches run so far.
+    /// The first fault, as [`Fault::first`] orders them, since this was last taken.
     pub fault: Option<Fault>,
 }
 
