@@ -144,10 +144,10 @@ STREAM_SOME(u32) STREAM_SOME(u64)
     u32 bits[COUNT + 4] = {0}; \
     EACH(values[k] = value, bits[k] = bits_of(active)); \
     stream_some_##T(to, (const T *)values, bits); \
-    credit -= 16; \
+    credit -= 64; \
 } else { \
     EACH(stream_##T(to + k * WIDTH, value)); \
-    credit++; \
+    credit += COUNT; \
 }
 
 INLINE u32v counting_u32(void) { return LANEWISE(u32v, WIDTH, lane); }

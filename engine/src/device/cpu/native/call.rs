@@ -114,7 +114,7 @@ impl<'a> Caller<'a> {
         Ok(Caller {
             scratch: HostArray::zeros(DType::U8, &[native.scratch_bytes + CACHE_LINE as u64])?,
             is_large: bytes > LARGE_BYTES,
-            credit: if bytes > STREAMING_BYTES { 256 } else { 0 },
+            credit: if bytes > STREAMING_BYTES { 1024 } else { 0 },
             fault: None,
             native,
             program,
