@@ -4,7 +4,7 @@ use super::declarations::Declaration;
 use super::dialect::VariableKind;
 use super::expr::{Text, compound_symbol};
 use super::printer::Printer;
-use crate::ir::analysis::unrolled_rounds;
+use crate::ir::analysis::{DRIVER_NODES, unrolled_rounds};
 use crate::ir::record::FaultKind;
 use crate::ir::{
     AtomicOp, BinaryOp, Counter, Expr, ExprKind, Literal, Role, Stmt, StmtKind, Ty, VarId,
@@ -29,7 +29,8 @@ impl Printer<'_> {
                 }
             }
             if self.dialect.asks_to_unroll(self.in_barrier_loop)
-                && unrolled_rounds(self.module, self.geometry, &block[..=at]).is_some()
+                && unrolled_rounds(self.module, self.geometry, &block[..=at], DRIVER_NODES)
+                    .is_some()
             {
                 self.line("#pragma unroll");
             }

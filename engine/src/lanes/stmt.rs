@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::builder::{Builder, Home, Label};
 use super::{Input, Inst, Slot, Update, spin};
-use crate::ir::analysis::{unrolled_rounds, unrolled_size};
+use crate::ir::analysis::unrolled_rounds;
 use crate::ir::{
     AtomicOp, BinaryOp, Counter, Expr, ExprKind, Place, Stmt, StmtKind, Ty, UnaryOp, VarId,
     walk_block,
@@ -43,11 +43,10 @@ impl Builder<'_> {
     fn unroll(&mut self, block: &[Stmt]) -> Option<()> {
         let stmt = block.last()?;
         let StmtKind::Loop { counter: Some(counter), body, .. } = &stmt.kind else { return None };
-        let size = unrolled_size(self.module, self.geometry, block)?;
-        let rounds = unrolled_rounds(self.module, self.geometry, block)?;
-        if size > MAX_UNROLLED || stmt.synchronises() || self.program.spins {
+        if stmt.synchronises() || self.program.spins {
             return None;
         }
+        let rounds = unrolled_rounds(self.module, self.geometry, block, MAX_UNROLLED)?;
         for value in rounds {
             let home = Home { reg: self.input(Input::Literal(value)), depth: self.depth };
             self.vars.insert(counter.var, home);

@@ -40,7 +40,7 @@ use super::{
 };
 use crate::array::HostArray;
 use crate::ir::{Literal, Module, Space, Target, Ty};
-use crate::lanes::{self, ArrayInfo, Input};
+use crate::lanes::{self, ArrayInfo, Input, Program};
 use crate::vector_c::{self, Grid};
 use executable::Executable;
 use native::Build;
@@ -112,8 +112,7 @@ impl Cpu {
             ))
         })?;
         let Kernel { executable, build } = &mut self.kernels[kernel];
-        let is_empty = blocks.contains(&0) || executable.program.threads.contains(&0);
-        if tier == Some(Tier::Executor) || is_empty {
+        if tier == Some(Tier::Executor) || is_empty(&executable.program, blocks) {
             return Ok(());
         }
         let grid = Grid::of(executable.program.oriented(blocks));
@@ -133,6 +132,10 @@ pub fn vector_source(module: &Module, kernel: &crate::ir::Kernel) -> Result<Stri
     let mut forms =
         forms.map_err(|why| format!("`{}` stays in the executor: {why}", kernel.name))?;
     Ok(forms.swap_remove(0).source)
+}
+
+fn is_empty(program: &Program, blocks: [u32; 3]) -> bool {
+    blocks.contains(&0) || program.threads.contains(&0)
 }
 
 fn tier_setting() -> Result<Option<Tier>, String> {
@@ -200,7 +203,7 @@ impl Device for Cpu {
             return Err(DeviceError::mismatch());
         }
         let mut tier = None;
-        if !launch.blocks.contains(&0) && !program.threads.contains(&0) {
+        if !is_empty(program, launch.blocks) {
             let Launch { blocks, scalars, .. } = launch;
             let arguments = Arguments { blocks, arrays: &mut arrays, scalars };
             tier = Some(schedule::launch(executable, build.as_ref(), arguments, self.cores)?);

@@ -16,4 +16,4 @@ pub use liveness::{VarSet, assigned_vars, exposed_reads, note_reads};
 pub use ranges::{Path, Ranges};
 pub use spin::find_spin;
 pub use uniformity::{Scope, Uniformity};
-pub use unrolling::{unrolled_rounds, unrolled_size};
+pub use unrolling::{DRIVER_NODES, unrolled_rounds};

@@ -6,8 +6,8 @@ use crate::ir::{
 
 const MAX_ROUNDS: usize = 32;
 
-/// The most expression nodes that a loop may grow to, with the loops inside it.
-const MAX_SIZE: usize = 4096;
+/// The most expression nodes that a driver is asked to unroll a loop to.
+pub const DRIVER_NODES: usize = 4096;
 
 /// A compiler for a CPU makes a loop over the block of what lies between two barriers.
 const BARRIER_SIZE: usize = 128;
@@ -16,19 +16,16 @@ const BARRIER_SIZE: usize = 128;
 const CALL_SIZE: usize = 100;
 
 /// If the last statement of `block` is a short, plain loop with a fixed number of rounds, the value
-/// in each round of its counter, or of the variable that steers a `while`.
+/// in each round of its counter, or of the variable that steers a `while`. With the loops inside
+/// it, it may grow to `most_nodes` expression nodes.
 pub fn unrolled_rounds(
     module: &Module,
     geometry: Geometry,
     block: &[Stmt],
+    most_nodes: usize,
 ) -> Option<Vec<Literal>> {
     let (sizer, (stmt, earlier)) = (Sizer { module, geometry }, block.split_last()?);
-    sizer.rounds(earlier, stmt).filter(|_| sizer.size(block).is_some_and(|size| size <= MAX_SIZE))
-}
-
-/// The expression nodes in that loop once it is written out.
-pub fn unrolled_size(module: &Module, geometry: Geometry, block: &[Stmt]) -> Option<usize> {
-    Sizer { module, geometry }.size(block)
+    sizer.rounds(earlier, stmt).filter(|_| sizer.size(block).is_some_and(|size| size <= most_nodes))
 }
 
 struct Sizer<'a> {

@@ -2,7 +2,7 @@
 
 use super::records::{add_fault_record, no_values};
 use crate::diagnostic::Span;
-use crate::ir::analysis::unrolled_rounds;
+use crate::ir::analysis::{DRIVER_NODES, unrolled_rounds};
 use crate::ir::record::{Fault, FaultKind};
 use crate::ir::{
     BinaryOp, Block, Builtin, CompareOp, Constant, Expr, ExprKind, Geometry, Literal, Module,
@@ -14,7 +14,7 @@ pub const LOOP_BUDGET: i32 = 1 << 25;
 
 pub fn add_budgets(module: &mut Module, geometry: Geometry, block: &mut Block) {
     for at in 0..block.len() {
-        if unrolled_rounds(module, geometry, &block[..=at]).is_some() {
+        if unrolled_rounds(module, geometry, &block[..=at], DRIVER_NODES).is_some() {
             continue;
         }
         let stmt = &mut block[at];

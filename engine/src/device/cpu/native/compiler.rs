@@ -46,9 +46,14 @@ const NOT_FOUND: i32 = 127;
 pub fn build(forms: &[Printed], isa: Isa, folder: Option<PathBuf>) -> Result<Native, DeviceError> {
     let options = &[OPTIONS, isa.compiler_options()].concat();
     let folder = folder.filter(|folder| cache::make_private(folder).is_ok());
-    let spare = folder.is_none().then(tempfile::tempdir).transpose();
-    let spare = spare.map_err(|error| failure(&error.to_string()))?;
-    let work = folder.as_deref().or(spare.as_ref().map(|it| it.path())).unwrap_or(Path::new(""));
+    let spare;
+    let work = match &folder {
+        Some(folder) => folder.as_path(),
+        None => {
+            spare = tempfile::tempdir().map_err(|error| failure(&error.to_string()))?;
+            spare.path()
+        }
+    };
     let mut cache = BuildCache::new(folder.clone());
     let libraries = forms.iter().map(|Printed { source, .. }| {
         let key = cache::key_of(&[std::env::consts::ARCH, &options.join(" "), source]);
